@@ -31,8 +31,9 @@
     X(float, dilation, , "1")              /* of a solid: the log J of shear or cracks */    \
     X(uint32_t, body, , "1")               /* of a solid: its index in the scene's bodies */ \
     X(float, radius, , "cell")             /* R, for contact; 0 for half the spacing */      \
-    X(float, lag, [3], "cell")    /* of a solid: from where it is stored to where it is */   \
-    X(float, travel, [3], "cell") /* of a solid: its move, from the sub-steps to G2P */      \
+    X(float, lag, [3], "cell")     /* of a solid: from where it is stored to where it is */  \
+    X(float, film_pressure, , "1") /* of a solid: P of the liquid film in its contacts */    \
+    X(float, travel, [3], "cell")  /* of a solid: its move, from the sub-steps to G2P */     \
     X(uint32_t, contact_surface, [3], "1")   /* of a solid: what it is near, a Surface */    \
     X(float, contact_gap, [3], "cell")       /* g, for each of those */                      \
     X(float, contact_spring, [3][3], "cell") /* t, likewise */                               \

@@ -93,7 +93,7 @@ static AcousticConstants acoustic_constants(const Model *model) {
         .correction_rate = (float)correction_rate(scene),
         .viscous = scene_is_viscous(scene),
         .mixed = model->mixed,
-        .has_solids = model->has_solids,
+        .wets_solids = model->has_solids && model->has_liquids,
         .has_tension = model->tension.layer_count > 0,
     };
     const LiquidConstants *first = NULL;

@@ -40,13 +40,10 @@ typedef struct {
     float correction_rate; /* 1 / tau; 0 without grid volume preservation */
     bool viscous;          /* the grid can feel some liquid's viscosity */
     bool separates;        /* there are liquids of different densities */
-    bool mixed, has_solids;
+    bool mixed;
+    bool wets_solids; /* the scene has both liquids and solids */
     bool has_tension;
 } AcousticConstants;
-
-PORTABLE static inline bool has_node_forces(const AcousticConstants *constants) {
-    return constants->has_tension || constants->has_solids;
-}
 
 typedef struct {
     Units units;

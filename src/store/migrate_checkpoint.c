@@ -19,6 +19,7 @@ bool format_has(int64_t format, const char *name) {
                                                  "body",
                                                  "radius",
                                                  "lag",
+                                                 "film_pressure",
                                                  "contact_surface",
                                                  "contact_gap",
                                                  "contact_spring"};

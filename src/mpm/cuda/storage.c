@@ -35,7 +35,7 @@ double bytes_per_particle(const Model *model) {
 void lay_out_tiles(const Model *model, Work *work) {
     work->tile_channels = TILE_CHANNELS;
     if (!model->long_steps) return;
-    work->first_deposit = has_node_forces(&model->acoustics) ? SUM_PRESSURE : 0;
+    work->first_deposit = model->acoustics.has_tension ? SUM_PRESSURE : 0;
     work->tile_channels = work->first_deposit + deposit_channels(model, (int[DEPOSITS]){0});
 }
 

@@ -34,10 +34,12 @@ FORMULA bool find_coupling(const LiquidGrid *grid, Place cell, int half, int32_t
     arm_to(grid, cell, &grid->colliders[collider], origin);
     for (int k = 0; k < CORNERS; k++) {
         Place corner = corner_place(grid, cell, k);
-        float open = corner_is_in_half(CONTACT_BITS(cell, split), k, half) ? NODE(corner, open) : 0;
+        bool is_own = corner_is_in_half(CONTACT_BITS(cell, split), k, half);
+        float open = is_own ? NODE(corner, open) : 0,
+              covered = is_own ? collider_share(grid, corner) : 1;
         float share = share_of(grid, corner, collider), gradient[3];
         *open_sum += open;
-        if (open == 1 || share == 0) continue;
+        if (covered == 0 || share == 0) continue;
         FOR_AXES(a)
             gradient[a] = corner_gradient(k, a);
         drop_wall_normals(grid, corner, gradient);
@@ -49,8 +51,8 @@ FORMULA bool find_coupling(const LiquidGrid *grid, Place cell, int half, int32_t
             on_wall |= gradient[a] == 0 && !grid->planar[a];
         }
         Wrench push = wrench_at(arm, direction);
-        twist_add(coupling, (1 - open) * share, &push);
-        touches |= open == 0 && share > RIM_SHARE && (on_wall || share < 1 - RIM_SHARE);
+        twist_add(coupling, covered * share, &push);
+        touches |= covered == 1 && share > RIM_SHARE && (on_wall || share < 1 - RIM_SHARE);
     }
     return touches;
 }
@@ -80,7 +82,8 @@ FORMULA void couple_cell(const LiquidGrid *grid, Place place, int half, int rank
     float open = 0;
     bool touches = find_coupling(grid, place, half, collider, &coupling, &open);
     if (!active) {
-        if (open == 0 && CONTACT_BITS(place, split) == 0)
+        bool has_film = row_has(grid, place, ROW_SOLID) && SOLID(place, film_weight[0]) > 0;
+        if (open == 0 && CONTACT_BITS(place, split) == 0 && !has_film)
             add_wrench(sums + SUM_PATCH, 1, &coupling);
         return;
     }
@@ -102,7 +105,7 @@ FORMULA void couple_node(const LiquidGrid *grid, Place place, int32_t collider) 
     double mass = NODE(place, mass) * share_of(grid, place, collider), arm[3];
     if (mass == 0 || !row_has(grid, place, ROW_CUT)) return;
     ExactSum *sums = own_sums(grid, grid->colliders[collider].gauge);
-    bool is_carried = NODE(place, open) == 0;
+    bool is_carried = CONTACT(place, open) == 0;
     double dragged = mass * CONTACT(place, drag);
     arm_to(grid, place, &grid->colliders[collider], arm);
     exact_add(sums + SUM_DRAG_MASS, is_carried ? mass : dragged / 2);

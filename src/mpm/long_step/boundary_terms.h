@@ -110,9 +110,11 @@ FORMULA void pass_through_walls(const LiquidGrid *grid, Place place, real veloci
 }
 
 FORMULA void store_flux(const LiquidGrid *grid, Place place, const real u[3]) {
-    real open = NODE(place, open);
-    FOR_AXES(a)
-        MOTION(place, flux[a]) = mul_add(open, u[a], (1.0F - open) * CONTACT(place, velocity[a]));
+    real open = NODE(place, open), covered = collider_share(grid, place);
+    FOR_AXES(a) {
+        MOTION(place, flux[a]) = mul_add(open, u[a], covered * CONTACT(place, velocity[a]));
+        if (row_has(grid, place, ROW_SOLID)) MOTION(place, flux[a]) += SOLID(place, flux[a]);
+    }
 }
 
 /* Only a step's start needs the centripetal acceleration. */

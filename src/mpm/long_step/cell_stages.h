@@ -17,12 +17,16 @@
 #define VENTED_CUT_FILL 0.9F
 #define VENTED_AIR 0.25F
 
+/* A solid's nodes also bear its own stiffness, so a cell takes them as this many times lighter. */
+#define SOLID_MARGIN 2.0F
+
 /* Over the open corners of one half of a cell. */
 typedef struct {
-    real open, normal[3];      /* of o, and of o G */
-    real lightness;            /* of a / M */
-    real compliance, sparsity; /* of a o^2 / M, and of o^2 / V */
-    real volume, filled;       /* of V, and of the same with submerged corners full */
+    real open, normal[3];         /* of o, and of o G */
+    real lightness;               /* of a / M */
+    real compliance, sparsity;    /* of a o^2 / M, and of o^2 / V */
+    real solid_compliance, films; /* over all the corners, of the solids' and of their films */
+    real volume, filled;          /* of V, and of the same with submerged corners full */
     real cell_volume, cell_strain;
     real held, held_outflow; /* how many are in a nozzle, and what they take out of the cell */
     real gradient[3][3];     /* of the velocity */
@@ -35,7 +39,7 @@ FORMULA real corner_open(const LiquidGrid *grid, Neighbour corner, truth split, 
 
 FORMULA void sum_corners(const LiquidGrid *grid, Place place, truth split, int half,
                          CornerSums *sums) {
-    bool near = row_has(grid, place, ROW_NEAR);
+    bool near = row_has(grid, place, ROW_NEAR | ROW_SOLID);
     memset(sums, 0, sizeof *sums);
     FOR_CORNERS(k) {
         Neighbour corner = corner_of(grid, place, k);
@@ -65,6 +69,9 @@ FORMULA void sum_corners(const LiquidGrid *grid, Place place, truth split, int h
         sums->held_outflow += supply * open * outflow;
         sums->cell_volume += where(is_open, AT(NODE, corner, cell_volume));
         sums->cell_strain += where(is_open, AT(NODE, corner, cell_strain));
+        if (!row_has(grid, place, ROW_SOLID)) continue;
+        sums->solid_compliance += AT(NODE, corner, wall_share) * AT(SOLID, corner, compliance);
+        sums->films += where(corner_is_in_half(split, k, half), AT(SOLID, corner, has_film));
     }
 }
 
@@ -137,8 +144,9 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
     sum_corners(grid, place, split, half, &sums);
     real volume = CELL(cell, volume);
     truth on_wall = sums.open<WALL_CELL_OPEN * CORNERS, has_liquid = volume> 1e-20F;
-    truth active = meet_tank(grid, place, sums.normal, &on_wall) & (sums.open > 0.0F) &
-                   truth_not(sums.dry) & (has_liquid | (sums.cut & (sums.cell_volume > 1e-20F)));
+    truth in_tank = meet_tank(grid, place, sums.normal, &on_wall);
+    truth active = in_tank & (sums.open > 0.0F) & truth_not(sums.dry) &
+                   (has_liquid | (sums.cut & (sums.cell_volume > 1e-20F)));
     real per_volume = where(active & has_liquid, 1.0F / volume);
     real strain = where(active, choose(has_liquid, ACOUSTIC(cell, strain) * per_volume,
                                        sums.cell_strain / sums.cell_volume));
@@ -152,10 +160,15 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
         stiffness = constants->sound_squared * sums.open / sums.sparsity;
     }
     stiffness = where(active & (sums.held < sums.open), stiffness);
+    real error = volume_error(grid, place, split, half, strain / modulus);
+    if (row_has(grid, place, ROW_SOLID)) {
+        modulus *= sums.compliance / (sums.compliance + SOLID_MARGIN * sums.solid_compliance);
+        SOLID(place, film_weight[half]) =
+            where(in_tank & (sums.open == 0.0F) & (sums.films > 0.0F), 1.0F / sums.films);
+    }
     /* The fill is half a step ahead of the strain, so the correction does a little of the outflow's
      * work. */
     real gain = modulus * (CORNERS * (1 - grid->correction * grid->lead)) / sums.open;
-    real error = volume_error(grid, place, split, half, strain / modulus);
     real source = grid->correction * modulus * error - gain * positive_part(sums.held_outflow);
     truth sheared = active & truth_not(sums.closed), presses = stiffness > 0.0F;
 
@@ -185,7 +198,7 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
     CELL_BITS(cell, overhang) = overhang;
     CELL_BITS(cell, vented) = vented;
     if (constants->viscous) begin_shear(grid, cell, per_volume, sheared, sums.lightness);
-    flag_row(grid, place, ROW_ACTIVE_CELLS, active);
+    flag_row(grid, place, ROW_ACTIVE_CELLS, active | (sums.films > 0.0F));
     flag_row(grid, place, ROW_OVERHANG, overhang & truth_not(vented));
     if (any_lane(overhang & truth_not(vented))) note_peak(grid, PEAK_VENTING, 1);
 }
@@ -202,7 +215,8 @@ FORMULA void clear_half(const LiquidGrid *grid, Place cell) {
 }
 
 FORMULA void build_cells(const LiquidGrid *grid, Place place) {
-    bool near = row_has(grid, place, ROW_NEAR), is_split = row_has(grid, place, ROW_SPLIT);
+    bool near = row_has(grid, place, ROW_NEAR | ROW_SOLID),
+         is_split = row_has(grid, place, ROW_SPLIT);
     truth split = is_split ? CONTACT_BITS(place, split) : splat_integer(0);
     for (int half = 0; half < grid_halves(grid); half++) {
         if (half ? is_split : near || any_lane(CELL(place, volume) > 0.0F))
@@ -214,7 +228,7 @@ FORMULA void build_cells(const LiquidGrid *grid, Place place) {
 
 FORMULA void vent_nodes(const LiquidGrid *grid, Place place) {
     truth vented = splat_integer(0);
-    if (row_has(grid, place, ROW_NEAR | ROW_ON_ANY_WALL | ROW_BESIDE_ANY_WALL)) {
+    if (row_has(grid, place, ROW_NEAR | ROW_SOLID | ROW_ON_ANY_WALL | ROW_BESIDE_ANY_WALL)) {
         FOR_HALVES(half, place, ROW_BESIDE_SPLIT)
             FOR_CORNERS(k) {
                 Neighbour cell = half_at(grid, cell_with_corner(grid, place, k), half);

@@ -134,8 +134,9 @@ void grid_begin_step(SparseGrid *grid, const StepPlan *plan) {
     set_gravity(view, plan->gravity);
     grid_choose_channels(grid);
     grid_mirror(grid);
-    if (view->constants.has_solids && grid->model->has_liquids)
-        grid->device->clear(grid->device, view->forces, (size_t)view->row_count * sizeof(ForceRow));
+    if (view->solid_rows)
+        grid->device->clear(grid->device, view->solid_rows,
+                            (size_t)view->row_count * sizeof(SolidRow));
 }
 
 void grid_assemble(SparseGrid *grid) {
@@ -270,6 +271,7 @@ void grid_take_substep(SparseGrid *grid, int substep, const float gravity[3], fl
     if (model->has_liquids) {
         run_on_rows(grid, GRID_advance_cells);
         grid->device->run(grid->device, &grid->view, GRID_read_taps, grid->view.tap_count);
+        if (model->has_solids) run_on_rows(grid, GRID_press_films);
         grid_run_on_open_walls(grid, GRID_drive_open_wall);
         run_on_rows(grid, GRID_advance_nodes);
     }

@@ -23,7 +23,8 @@ typedef struct {
 // clang-format off
 #define SOLID_ARRAYS(X) \
     X(handles) X(parts) X(counts) X(sites) X(rows) X(cells) X(groups) X(packets) X(contacts) \
-    X(body_contacts) X(shares) X(nodes) X(sources) X(velocities) X(travels) X(amounts) X(fills)
+    X(body_contacts) X(shares) X(nodes) X(sources) X(velocities) X(travels) X(amounts) X(fills) \
+    X(wettings) X(films)
 // clang-format on
 #define NUMBER_SOLID_ARRAY(name) SOLID_ARRAY_##name,
 typedef enum { SOLID_ARRAYS(NUMBER_SOLID_ARRAY) SOLID_ARRAY_COUNT } SolidArray;

@@ -45,8 +45,9 @@ static bool allocate_rows(SparseGrid *grid, size_t rows) {
            allocate(grid, &view->links, rows * sizeof(RowLinks)) &&
            allocate(grid, &view->motion, rows * sizeof(MotionRow)) &&
            allocate(grid, &view->nodes, rows * sizeof(NodeRow)) &&
-           allocate(grid, &view->forces,
-                    has_node_forces(&view->constants) ? rows * sizeof(ForceRow) : 0) &&
+           allocate(grid, &view->forces, view->constants.has_tension * rows * sizeof(ForceRow)) &&
+           allocate(grid, &view->solid_rows,
+                    view->constants.wets_solids * rows * sizeof(SolidRow)) &&
            allocate_cells(grid);
 }
 
@@ -54,7 +55,8 @@ static double bytes_per_row(const Model *model) {
     const AcousticConstants *constants = &model->acoustics;
     return (double)(sizeof(uint32_t) + sizeof(RowLinks) + sizeof(MotionRow) + sizeof(NodeRow) +
                     sizeof(AcousticRow) + sizeof(CellRow) + constants->viscous * sizeof(ShearRow) +
-                    has_node_forces(constants) * sizeof(ForceRow));
+                    constants->has_tension * sizeof(ForceRow) +
+                    constants->wets_solids * sizeof(SolidRow));
 }
 
 double grid_likely_bytes(const Model *model, const Occupation *occupation) {
@@ -150,7 +152,6 @@ static void choose_node_channels(LiquidGrid *view) {
     SET_CHANNELS(out + READ_NODE_ACTIVE, 1, true, view->nodes, active);
     SET_CHANNELS(out + READ_DENSITY, 1, constants->separates, view->nodes, density);
     SET_CHANNELS(out + READ_FILL, 1, constants->has_tension, view->nodes, fill);
-    SET_CHANNELS(out + READ_FLIP_SHARE, 1, constants->has_solids, view->forces, flip_share);
 }
 
 static void choose_cell_channels(LiquidGrid *view, int half) {

@@ -49,6 +49,7 @@ enum {
     ROW_ACTIVE_CELLS = 1 << 20,
     ROW_OVERHANG = 1 << 21,
     ROW_ARRIVING = 1 << 22, /* has a cell where liquid is only now reaching a wall */
+    ROW_SOLID = 1 << 23,    /* has a cell with a solid at a corner */
 };
 
 typedef struct {
@@ -61,14 +62,14 @@ typedef struct {
 /* What each sub-step reads and writes of the nodes. */
 typedef struct {
     Row velocity[3]; /* u; from P2G, the momentum */
-    Row flux[3];     /* o u + (1 - o) times the colliders' velocity */
+    Row flux[3];     /* o u, plus the colliders' and solids' shares of their velocities */
     Row travel[3];   /* the sum of u over the sub-steps, and at the end the move A */
-    Row mobility;    /* o / M; 0 where the node is closed, empty or held by a nozzle */
+    Row mobility;    /* o / M; 0 where the node is not active, or is held by a nozzle */
 } MotionRow;
 
 typedef struct {
     Row mass, volume; /* M, and the volume fraction V */
-    Row inverse_mass; /* 0 unless it is active: open, and with mass */
+    Row inverse_mass; /* 0 unless it is active: with mass, and not closed by a collider */
     Row active;       /* 1 or 0 */
     Row wall_share;   /* a: 1, halved for each wall that it is on */
     Row open;         /* o, in this step */
@@ -85,12 +86,21 @@ typedef struct {
     IntegerRow vented;      /* it may leave a wall */
 } NodeRow;
 
-/* Only with surface tension or solids. */
+/* Only with surface tension. */
 typedef struct {
     Row tension[3]; /* its force */
-    Row solid_mass;
-    Row flip_share; /* 1 - zeta, or 0 where there is a solid */
 } ForceRow;
+
+/* Only with solids: the sums over their bodies. Starts each step as zeros. */
+typedef struct {
+    Row fill;          /* S: their volume fraction */
+    Row share;         /* sigma: what they take of the node, which is S unless they close it */
+    Row compliance;    /* of sigma^2 / M */
+    Row flux[3];       /* of sigma v */
+    Row has_film;      /* 1 or 0: a solid touches something here, and leaves the liquid no room */
+    Row film_pressure; /* 0 where there is no film */
+    Row film_weight[HALVES]; /* of a cell: 1 over its corners with a film, or 0 if some are open */
+} SolidRow;
 
 /* What each sub-step reads and writes of the cells. A particle's strain counts here times its bulk
  * modulus, relative to the first material's, so that it is the same on both sides of an interface.
@@ -197,7 +207,6 @@ typedef enum {
     READ_EXCESS = READ_START + 3,
     READ_NODE_ACTIVE,
     READ_DENSITY,
-    READ_FLIP_SHARE,
     READ_FILL,
     NODE_READINGS,
 } NodeReading;
@@ -299,6 +308,7 @@ typedef struct LiquidGrid {
     MotionRow *motion;
     NodeRow *nodes;
     ForceRow *forces;
+    SolidRow *solid_rows;
     AcousticRow *acoustics;
     CellRow *cells;
     ShearRow *shear;

@@ -23,7 +23,7 @@ FORMULA int32_t directions_toward(int face) {
 /* A cut cell with no particles of its own takes the mean of those around its corners. */
 FORMULA void sum_cells_around(const LiquidGrid *grid, Place place) {
     real volume = splat(0), strain = splat(0), viscosity = splat(0);
-    if (row_has(grid, place, ROW_NEAR | ROW_ON_ANY_WALL)) {
+    if (row_has(grid, place, ROW_NEAR | ROW_ON_ANY_WALL) || grid->constants.wets_solids) {
         FOR_HALVES(half, place, ROW_BESIDE_SPLIT)
             FOR_CORNERS(k) {
                 Neighbour cell = half_at(grid, cell_with_corner(grid, place, k), half);
@@ -69,6 +69,7 @@ FORMULA void weigh_nodes(const LiquidGrid *grid, Place place) {
     }
     truth wet = in_tank & (mass > LEAST_MASS), active = wet & (open > 0.0F);
     real inverse_mass = where(active, 1.0F / real_max(mass, splat(LEAST_MASS)));
+    open -= solid_share(grid, place);
     FOR_AXES(a)
         MOTION(place, velocity[a]) = where(active, MOTION(place, velocity[a]) * inverse_mass);
     NODE(place, mass) = where(wet, mass);
@@ -78,8 +79,7 @@ FORMULA void weigh_nodes(const LiquidGrid *grid, Place place) {
     NODE(place, open) = where(in_tank, open);
     NODE(place, held) = hold_in_nozzles(grid, place, active);
     NODE_BITS(place, sees) = sees;
-    NODE_BITS(place, near_air[0]) =
-        in_tank & truth_not(wet | has_solid(grid, place)) & (open > AIR_OPEN);
+    NODE_BITS(place, near_air[0]) = in_tank & truth_not(wet) & (open > AIR_OPEN);
     sum_cells_around(grid, place);
 }
 
@@ -107,10 +107,10 @@ FORMULA void find_submerged(const LiquidGrid *grid, Place place) {
     real open = NODE(place, open), volume = NODE(place, volume);
     truth submerged = (open > 0.0F) & truth_not(sees_air(grid, place, 1));
     NODE(place, submerged) = where(submerged, splat(1));
-    NODE(place, fill) = where(open > 0.0F, volume + (1.0F - open));
-    /* A node that a solid fills stays open, or it would stand in that solid's way. */
-    truth is_taken = has_solid(grid, place) & (volume == 0.0F);
-    NODE(place, open) = choose(submerged & (open < 1.0F) & truth_not(is_taken),
+    real taken = solid_share(grid, place), fill = volume + (1.0F - open);
+    if (row_has(grid, place, ROW_SOLID)) fill += SOLID(place, fill) - taken;
+    NODE(place, fill) = where(open + taken > 0.0F, fill);
+    NODE(place, open) = choose(submerged & (open < 1.0F) & (taken == 0.0F),
                                real_min(open, OPEN_PER_VOLUME * volume), open);
 }
 

@@ -88,14 +88,12 @@ FORMULA real read_value(const Reader *reader, int reading) {
 /* A full step is APIC. A shorter one keeps a share of what the grid did not take, as FLIP does, so
  * that the loss in a given time does not depend on the step. */
 FORMULA void blend_with_flip(const Reader *reader, const Lanes *p, real d[3], real D[3][3]) {
-    real share = splat(1 - reader->grid->fullness), slope[3] = {splat(0), splat(0), splat(0)};
-    if (reader->grid->constants.has_solids) share = read_field(reader, READ_FLIP_SHARE, slope);
+    real share = splat(1 - reader->grid->fullness);
     FOR_AXES(a) {
         real start_gradient[3], start = read_field(reader, READ_START + a, start_gradient);
-        d[a] += mul_add(share, p->displacement[a], 0.25F * real_dot(p->affine[a], slope)) - start;
+        d[a] += share * p->displacement[a] - start;
         FOR_AXES(b)
-            D[a][b] +=
-                mul_add(share, p->affine[a][b], p->displacement[a] * slope[b]) - start_gradient[b];
+            D[a][b] += share * p->affine[a][b] - start_gradient[b];
     }
 }
 
@@ -223,8 +221,6 @@ FORMULA void add_drift(const Reader *reader, const Liquid *liquid, const real ve
         real_min(splat(DROP_SIZE * DROP_SIZE / (18 * grid->constants.most_viscosity + 1e-20F)),
                  real_sqrt(4 * DROP_SIZE / 3 * per_pull));
     real slip = choose(liquid->density > mixture, contrast / liquid->density, -contrast / mixture);
-    if (grid->constants.has_solids)
-        slip = where(read_value(reader, READ_FLIP_SHARE) > 0.99F * (1 - grid->fullness), slip);
     FOR_AXES(a)
         travel[a] += travel_time(grid) * response * slip * pull[a];
 }

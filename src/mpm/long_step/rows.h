@@ -19,6 +19,7 @@ typedef struct {
 #define NODE(place, field) REALS_AT(grid->nodes[(place).row], place, field)
 #define NODE_BITS(place, field) INTEGERS_AT(grid->nodes[(place).row], place, field)
 #define FORCE(place, field) REALS_AT(grid->forces[(place).row], place, field)
+#define SOLID(place, field) REALS_AT(grid->solid_rows[(place).row], place, field)
 #define ACOUSTIC(place, field) REALS_AT(grid->acoustics[(place).row], place, field)
 #define CELL(place, field) REALS_AT(grid->cells[(place).row], place, field)
 #define CELL_BITS(place, field) INTEGERS_AT(grid->cells[(place).row], place, field)
@@ -47,8 +48,13 @@ FORMULA void flag_row(const LiquidGrid *grid, Place place, uint32_t flag, truth 
     if (any_lane(condition)) set_bits(&grid->flags[place.row], flag);
 }
 
-FORMULA truth has_solid(const LiquidGrid *grid, Place place) {
-    return grid->constants.has_solids ? FORCE(place, solid_mass) > 0.0F : splat_integer(0);
+FORMULA real solid_share(const LiquidGrid *grid, Place place) {
+    return row_has(grid, place, ROW_SOLID) ? SOLID(place, share) : splat(0);
+}
+
+/* What neither liquid nor solids have of a node. */
+FORMULA real collider_share(const LiquidGrid *grid, Place place) {
+    return 1.0F - (NODE(place, open) + solid_share(grid, place));
 }
 
 FORMULA Place half_of(const LiquidGrid *grid, Place place, int half) {

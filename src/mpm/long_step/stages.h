@@ -19,6 +19,7 @@
     X(absorb_waves, ROW_WET)                      \
     X(move_colliders, ROW_MOVING)                 \
     X(advance_cells, ROW_ACTIVE_CELLS)            \
+    X(press_films, ROW_SOLID)                     \
     X(advance_nodes, ROW_WET)                     \
     X(finish_cells, ROW_WET | ROW_ACTIVE_CELLS)   \
     X(finish_nodes, ROW_EXISTS)                   \
@@ -67,8 +68,11 @@
     X(weigh_solid_nodes, 0)   \
     X(sum_solid_amounts, 0)   \
     X(fill_solid_nodes, 0)    \
+    X(wet_solid_nodes, 0)     \
+    X(begin_liquid_drag, 0)   \
     X(start_solid_nodes, 0)   \
     X(advance_solid_nodes, 0) \
+    X(meet_liquid, 0)         \
     X(merge_parts, 0)
 
 #define SOLID_STAGES(X) GROUP_STAGES(X) CELL_STAGES(X) SITE_STAGES(X) SOLID_ITEM_STAGES(X)

@@ -19,20 +19,28 @@
 /* A cell that would be compressed by less in a full step is not being hit. */
 #define LEAST_ARRIVAL 0.1F
 
+/* Liquid on a node that a solid has closed still moves, though pressure does not push it. */
+#define LEAST_OPEN 1e-12F
+
 /* ---- Before the first ---- */
 
-FORMULA real count_active_cells(const LiquidGrid *grid, Place place) {
+/* Those around a node that are active, or have a film. */
+FORMULA real count_pressing_cells(const LiquidGrid *grid, Place place) {
     real count = splat(0);
     FOR_HALVES(half, place, ROW_BESIDE_SPLIT)
         FOR_CORNERS(k) {
             Neighbour cell = half_at(grid, cell_with_corner(grid, place, k), half);
-            count += where(node_is_in_half(grid, place, k, half), AT(CELL, cell, active));
+            truth presses = AT(CELL, cell, active) > 0.0F;
+            if (row_has(grid, place, ROW_SOLID))
+                presses |= AT(SOLID, cell_with_corner(grid, place, k), film_weight[half]) > 0.0F;
+            count += where(presses & node_is_in_half(grid, place, k, half), splat(1));
         }
     return count;
 }
 
 FORMULA void start_nodes(const LiquidGrid *grid, Place place) {
-    real open = NODE(place, open), inverse_mass = where(open > 0.0F, NODE(place, inverse_mass));
+    real open = real_max(NODE(place, open), splat(LEAST_OPEN)),
+         inverse_mass = NODE(place, inverse_mass);
     truth active = inverse_mass > 0.0F;
     real u[3];
     NODE(place, active) = where(active, splat(1));
@@ -58,7 +66,7 @@ FORMULA void start_nodes(const LiquidGrid *grid, Place place) {
     flag_row(grid, place, ROW_WET, NODE(place, mass) > 0.0F);
     if (!row_has(grid, place, ROW_CUT)) return;
     if (row_has(grid, place, ROW_MOVING)) set_collider_motion(grid, place, true);
-    real cells_around = count_active_cells(grid, place);
+    real cells_around = count_pressing_cells(grid, place);
     flag_row(grid, place, ROW_WET,
              cells_around >= (row_has(grid, place, ROW_BESIDE_SPLIT) ? 0.0F : 1.0F));
     begin_collider_drag(grid, place, u);
@@ -191,6 +199,20 @@ FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
     if (grid->constants.viscous) advance_shear(grid, place);
 }
 
+/* The pressure of a contact's film spreads inward from its rim, between these cells and their
+ * corners. */
+FORMULA void press_films(const LiquidGrid *grid, Place place) {
+    truth split = CONTACT_BITS(place, split);
+    FOR_HALVES(half, place, ROW_SPLIT) {
+        real sum = splat(0), weight = SOLID(place, film_weight[half]);
+        if (!any_lane(weight > 0.0F)) continue;
+        FOR_CORNERS(k)
+            sum += where(corner_is_in_half(split, k, half),
+                         AT(SOLID, corner_of(grid, place, k), film_pressure));
+        ACOUSTIC(half_of(grid, place, half), pressure) += weight * sum;
+    }
+}
+
 /* ---- Nodes ---- */
 
 /* Over the four cells around some nodes that have the same x: P, and its falls along y and z. */
@@ -238,6 +260,12 @@ FORMULA real split_pressure_push(const LiquidGrid *grid, Place node, real push[3
     return total;
 }
 
+/* Either of those, as the node needs. */
+FORMULA real push_on_nodes(const LiquidGrid *grid, Place node, real push[3], real across[3]) {
+    return row_has(grid, node, ROW_BESIDE_SPLIT) ? split_pressure_push(grid, node, push, across)
+                                                 : pressure_push(grid, node, push);
+}
+
 FORMULA void add_shear_force(const LiquidGrid *grid, Place node, real force[3]) {
     real sum[3] = {splat(0), splat(0), splat(0)};
     FOR_CORNERS(k) {
@@ -258,7 +286,7 @@ FORMULA void add_shear_force(const LiquidGrid *grid, Place node, real force[3]) 
  * a closed node. */
 FORMULA void advance_cut_nodes(const LiquidGrid *grid, Place place, real pressures,
                                const real push[3], const real force[3], real load[3], real u[3]) {
-    real lost[3], open = NODE(place, open), mass = NODE(place, mass);
+    real lost[3], open = NODE(place, open) + solid_share(grid, place), mass = NODE(place, mass);
     meet_colliders(grid, place, pressures, u, lost);
     if (!row_has(grid, place, ROW_GAUGED)) return;
     real pressed[3];
@@ -276,8 +304,7 @@ FORMULA void advance_nodes(const LiquidGrid *grid, Place place) {
     uint32_t flags = grid->flags[place.row];
     real push[3], u[3], mobility = MOTION(place, mobility);
     real force[3] = {splat(0), splat(0), splat(0)}, across[3] = {splat(0), splat(0), splat(0)};
-    real pressures = flags & ROW_BESIDE_SPLIT ? split_pressure_push(grid, place, push, across)
-                                              : pressure_push(grid, place, push);
+    real pressures = push_on_nodes(grid, place, push, across);
     FOR_AXES(a)
         u[a] = MOTION(place, velocity[a]) +
                mul_add(mobility, push[a], where(mobility > 0.0F, splat(grid->gravity[a])));
@@ -354,7 +381,7 @@ FORMULA real excess_volume(const LiquidGrid *grid, Place place) {
 /* Particles move from the middle of this step to the middle of the next. */
 FORMULA void finish_nodes(const LiquidGrid *grid, Place place) {
     real travel[3], active = NODE(place, active);
-    real flip_share = where(truth_not(has_solid(grid, place)), active * (1 - grid->fullness));
+    real flip_share = active * (1 - grid->fullness);
     FOR_AXES(a) {
         real start = NODE(place, start[a]), end = MOTION(place, velocity[a]);
         travel[a] = MOTION(place, travel[a]) + (0.5F - grid->lead) * start +
@@ -373,7 +400,6 @@ FORMULA void finish_nodes(const LiquidGrid *grid, Place place) {
     if (grid->constants.separates)
         NODE(place, density) = where(
             active > 0.0F, NODE(place, mass) / (NODE(place, volume) * NODE(place, wall_share)));
-    if (grid->constants.has_solids) FORCE(place, flip_share) = flip_share;
 }
 
 #endif

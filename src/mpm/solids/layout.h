@@ -74,6 +74,7 @@ typedef struct {
 #define DECLARE_STATE(name, dimensions, ...) Lanewise name dimensions;
     SOLID_STATE(DECLARE_STATE, )
 #undef DECLARE_STATE
+    Lanewise film_pressure;
     LanewiseInteger handle; /* or NO_INDEX */
 } SolidPacket;
 
@@ -109,10 +110,10 @@ typedef struct {
 } BodyContactPacket;
 
 enum {
-    NODE_HELD = 1 << 0,    /* by a wall that sticks, or a nozzle */
-    NODE_WET = 1 << 1,     /* it moves with the liquid's node */
-    NODE_GAUGED = 1 << 2,  /* a wall that stops it has its load read */
-    NODE_ON_WALL = 1 << 3, /* and one bit for each further axis */
+    NODE_HELD = 1 << 0,   /* by a wall that sticks, or a nozzle */
+    NODE_GAUGED = 1 << 1, /* a wall that stops it has its load read */
+    NODE_WET = 1 << 2,    /* it may feel the liquid */
+    NODE_LEADS = 1 << 3,  /* of the wet ones at its site, it is the fullest */
 };
 
 /* What each sub-step reads of a node. */
@@ -126,9 +127,9 @@ typedef struct {
     int32_t holder; /* the face or FACE_COUNT + the nozzle, if it is held */
 } SolidNode;
 
-/* The fields of a node's `amounts`: sums of w V0, of that times J, and of that times the friction.
- */
-enum { AMOUNT_AT_REST, AMOUNT_NOW, AMOUNT_FRICTION, AMOUNTS };
+/* The fields of a node's `amounts`: sums of w V0, and of that times J, the friction, and the film's
+ * pressure. */
+enum { AMOUNT_AT_REST, AMOUNT_NOW, AMOUNT_FRICTION, AMOUNT_FILM, AMOUNTS };
 
 /* Those of its `fills`, which count the mirror images in the tank's walls. */
 enum {
@@ -136,6 +137,17 @@ enum {
     FILL_SUBMERGED, /* 1 if that is over half */
     FILL_OF_BODY,   /* its own body's volume fraction */
 };
+
+/* Those of its `films`. Both are 0 where there is none. */
+enum { FILM_PRESSURE, FILM_PRESENT, FILM_FIELDS };
+
+/* How a node meets the liquid. All but the first are only of one that leads. */
+typedef struct {
+    float share;         /* sigma */
+    float normal[3];     /* of its body's surface, less any part through a wall */
+    float coasting[3];   /* the liquid's slip along that, which it keeps on a closed node */
+    float across, along; /* the shares of the relative motion that a sub-step takes out */
+} Wetting;
 
 /* Its pointers are to the back end's memory. */
 typedef struct {
@@ -158,6 +170,8 @@ typedef struct {
     SolidNode *nodes;
     int32_t *sources;
     Quad *velocities, *travels, *amounts, *fills; /* by node */
+    Wetting *wettings;                            /* these two likewise, or NULL with no liquid */
+    Quad *films;
 } SolidGrid;
 
 #endif

@@ -110,57 +110,15 @@ FORMULA Quad mirrored_fills(const LiquidGrid *grid, const SolidNode *node) {
     return fills;
 }
 
-/* The liquid's node takes the volume of every body. If it has liquid, it also takes the mass of the
- * heaviest, whose node then moves with it, but for across a wall. */
-FORMULA void join_liquid(const LiquidGrid *grid, int index) {
-    const SolidGrid *solids = &grid->solids;
-    SolidNode *node = &solids->nodes[index];
-    const SolidSite *site = &solids->sites[node->site];
-    Place place = place_of_site(node->site);
-    float volume = 0;
-    for (int32_t n = site->first_node; n < site->first_node + site->node_count; n++) {
-        if (solids->nodes[n].key % 4 != 0) continue;
-        if (solids->nodes[n].mass > node->mass ||
-            (solids->nodes[n].mass == node->mass && n < index))
-            return;
-        volume += solids->amounts[n].at[AMOUNT_AT_REST];
-    }
-    FORCE(place, solid_mass) = node->mass;
-    NODE(place, volume) += volume;
-    uint32_t flags = NODE_WET;
-    for (int face = 0; face < FACE_COUNT; face++) {
-        int32_t depth = grid->closed[face] ? site_depth(grid, node->site, face) : 1;
-        if (depth < 0) return;
-        if (depth == 0) flags |= NODE_ON_WALL << face / 2;
-    }
-    float liquid = NODE(place, mass);
-    if (!(liquid > LEAST_MASS) || CONTACT(place, open) == 0) return;
-    node->flags |= flags;
-    NODE(place, mass) += node->mass;
-    FOR_AXES(a)
-        MOTION(place, velocity[a]) +=
-            node->mass * (flags & NODE_ON_WALL << a ? MOTION(place, velocity[a]) / liquid
-                                                    : solids->velocities[index].at[a]);
-}
-
 FORMULA void fill_solid_nodes(const LiquidGrid *grid, int index) {
     if (index == 0) return;
-    const SolidNode *node = &grid->solids.nodes[index];
-    grid->solids.fills[index] = mirrored_fills(grid, node);
-    if (grid->model->has_liquids && node->key % 4 == 0) join_liquid(grid, index);
+    grid->solids.fills[index] = mirrored_fills(grid, &grid->solids.nodes[index]);
 }
 
 /* ---- In the sub-steps ---- */
 
-FORMULA bool moves_with_liquid(const LiquidGrid *grid, const SolidNode *node, int axis) {
-    Place place = place_of_site(node->site);
-    return node->flags & NODE_WET && !(node->flags & NODE_ON_WALL << axis) &&
-           NODE(place, inverse_mass) > 0;
-}
-
 /* Gives the holder's wall the momentum that it takes. */
 FORMULA void hold_node(const LiquidGrid *grid, const SolidNode *node, Quad *u) {
-    Place place = place_of_site(node->site);
     double point[3], lost[3];
     FOR_AXES(a) {
         float held = node->holder < FACE_COUNT
@@ -168,8 +126,7 @@ FORMULA void hold_node(const LiquidGrid *grid, const SolidNode *node, Quad *u) {
                          : grid->model->domain.nozzles[node->holder - FACE_COUNT].velocity[a];
         if (!(node->flags & NODE_HELD) && !grid->planar[a]) held = u->at[a];
         point[a] = site_coordinate(grid, node->site, a);
-        lost[a] =
-            (moves_with_liquid(grid, node, a) ? NODE(place, mass) : node->mass) * (u->at[a] - held);
+        lost[a] = node->mass * (u->at[a] - held);
         u->at[a] = held;
     }
     if (!(node->flags & NODE_GAUGED)) return;
@@ -177,37 +134,23 @@ FORMULA void hold_node(const LiquidGrid *grid, const SolidNode *node, Quad *u) {
     impulses_add(own_sums(grid, grid->wall_gauges[node->holder]) + SUM_LOAD, &load);
 }
 
-/* The liquid's node has had gravity and pressure, and now takes the solid's force as well. */
-FORMULA void constrain_node(const LiquidGrid *grid, const SolidNode *node, const Quad *force,
-                            bool is_start, Quad *u) {
-    Place place = place_of_site(node->site);
-    FOR_AXES(a)
-        if (moves_with_liquid(grid, node, a))
-            u->at[a] = MOTION(place, velocity[a]) +
-                       where(MOTION(place, mobility) > 0, NODE(place, inverse_mass) * force->at[a]);
-    if (node->flags & (NODE_HELD | NODE_GAUGED)) hold_node(grid, node, u);
-    FOR_AXES(a) {
-        if (!moves_with_liquid(grid, node, a) || grid->planar[a]) continue;
-        float change = u->at[a] - MOTION(place, velocity[a]);
-        MOTION(place, velocity[a]) = u->at[a];
-        MOTION(place, flux[a]) += NODE(place, open) * change;
-        if (is_start)
-            NODE(place, start[a]) = u->at[a];
-        else
-            MOTION(place, travel[a]) += change;
-    }
-}
-
-/* A sub-step moves the particles first, and then changes the velocities. So a node's travel is the
- * sum of all its velocities but the last, which G2P takes off. */
-FORMULA void start_solid_nodes(const LiquidGrid *grid, int index) {
-    if (index == 0) return;
+/* Gives a node a velocity, as far as it is free to have it. A sub-step moves the particles first,
+ * and then changes the velocities. So its travel is the sum of all of them but the last, which G2P
+ * takes off. */
+FORMULA void move_node(const LiquidGrid *grid, int index, Quad u) {
     const SolidNode *node = &grid->solids.nodes[index];
-    Quad u = grid->solids.velocities[index], none = {{0, 0, 0, 0}};
-    if (node->flags) constrain_node(grid, node, &none, true, &u);
+    if (node->flags & (NODE_HELD | NODE_GAUGED)) hold_node(grid, node, &u);
     FOR_AXES(a)
         if (grid->planar[a]) u.at[a] = 0;
-    grid->solids.velocities[index] = grid->solids.travels[index] = u;
+    grid->solids.velocities[index] = u;
+    grid->solids.travels[index] = quad_sum(grid->solids.travels[index], u);
+}
+
+FORMULA void start_solid_nodes(const LiquidGrid *grid, int index) {
+    if (index == 0) return;
+    const Quad none = {{0, 0, 0, 0}};
+    grid->solids.travels[index] = none;
+    move_node(grid, index, grid->solids.velocities[index]);
 }
 
 /* The contacts are listed in no fixed order, so their sum is one of integers. */
@@ -238,11 +181,10 @@ FORMULA void advance_solid_nodes(const LiquidGrid *grid, int index) {
         u.at[a] += force.at[a] * inverse_mass + grid->gravity[a];
         u.at[a] -= grid->damping * u.at[a];
     }
-    if (node->flags) constrain_node(grid, node, &force, false, &u);
-    FOR_AXES(a)
-        if (grid->planar[a]) u.at[a] = 0;
-    grid->solids.velocities[index] = u;
-    grid->solids.travels[index] = quad_sum(grid->solids.travels[index], u);
+    if (node->flags & NODE_WET)
+        grid->solids.velocities[index] = u; /* for meet_liquid() */
+    else
+        move_node(grid, index, u);
 }
 
 #endif

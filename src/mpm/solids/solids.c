@@ -99,6 +99,9 @@ static bool find_cells(SparseGrid *grid) {
     grid->view.solids.cell_count = total.cells;
     grid->solid_groups = (total.cells + GROUP_CELLS - 1) / GROUP_CELLS;
     grid->solid_nodes = total.nodes;
+    if (grid->model->has_liquids &&
+        !(RESERVE(wettings, total.nodes, 0) && RESERVE(films, total.nodes, total.nodes)))
+        return false;
     return RESERVE(cells, total.cells, 0) && RESERVE(groups, grid->solid_groups, 0) &&
            RESERVE(shares, (size_t)grid->solid_groups * GROUP_CELLS * DIRECTIONS, 0) &&
            RESERVE(sources, total.sources, 0) && RESERVE(nodes, total.nodes, 1) &&
@@ -131,10 +134,12 @@ bool solids_begin(SparseGrid *grid, size_t (*list)(void *solver), void *solver, 
         run(grid, GRID_sum_solid_amounts, grid->solid_nodes);
         run(grid, GRID_fill_solid_nodes, grid->solid_nodes);
     }
+    if (model->has_liquids) run(grid, GRID_wet_solid_nodes, grid->solid_nodes);
     return true;
 }
 
 void solids_start(SparseGrid *grid) {
+    if (grid->model->has_liquids) run(grid, GRID_begin_liquid_drag, grid->solid_nodes);
     run(grid, GRID_start_solid_nodes, grid->solid_nodes);
     run(grid, GRID_seek_contacts, grid->solid_groups);
 }
@@ -142,6 +147,7 @@ void solids_start(SparseGrid *grid) {
 void solids_take_substep(SparseGrid *grid) {
     run(grid, GRID_stress_solids, grid->solid_groups);
     run(grid, GRID_advance_solid_nodes, grid->solid_nodes);
+    if (grid->model->has_liquids) run(grid, GRID_meet_liquid, grid->solid_nodes);
 }
 
 void solids_finish(SparseGrid *grid) {

@@ -20,8 +20,8 @@ const StageLoops FOR_THIS_SET(solid_loops) = {{GROUP_STAGES(LIST_LOOP)}};
 #else
 
 #include "mpm/solids/contact_search.h"
-#include "mpm/solids/node_stages.h"
 #include "mpm/solids/splitting_stages.h"
+#include "mpm/solids/wetting_stages.h"
 
 CELL_STAGES(DEFINE_GROUP_LOOP)
 SITE_STAGES(DEFINE_ROW_LOOP)

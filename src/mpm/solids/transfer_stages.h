@@ -95,6 +95,7 @@ FORMULA void fill_packet(const LiquidGrid *grid, Place packet, const WholePartic
     symmetric_matrix(p->pressure_impulse, p->deviatoric_impulse, impulse);
     FOR_SYMMETRIC(n)
         PACKET(packet, impulse[n]) = volume_ratio * impulse[symmetric_row(n)][symmetric_column(n)];
+    if (grid->model->has_liquids) PACKET(packet, film_pressure) = p->film_pressure;
     PACKET_BITS(packet, material) = bits_of(p->material);
     PACKET(packet, mass) = p->volume * density_in(grid, bits_of(p->material));
     FOR_AXES(a) {
@@ -129,6 +130,7 @@ FORMULA void load_solids(const LiquidGrid *grid, Place cells) {
         FETCH(&exchange, offset, id);
         FETCH(&exchange, displacement, previous_displacement);
         FETCH(&exchange, deviatoric_impulse, body);
+        if (grid->model->has_liquids) FETCH(&exchange, film_pressure, travel);
         for (int n = 0; n < exchange.count; n++) {
             fill_packet(grid, packet_in(group, cells, first + n), &exchange.particles[n]);
             spread_motion(grid, packet_in(group, cells, first + n), &exchange.particles[n], sums);
@@ -150,7 +152,10 @@ FORMULA void spread_solid_amounts(const LiquidGrid *grid, Place cells) {
         real volume = PACKET(packet, mass) / density_in(grid, PACKET_BITS(packet, material)),
              friction = splat(0);
         stencil_spread(&sums[AMOUNT_AT_REST], &w, volume);
-        if (!grid->solids.body_contacts) continue;
+        if (grid->model->has_liquids)
+            stencil_spread(&sums[AMOUNT_FILM], &w, volume * PACKET(packet, film_pressure));
+        else if (!grid->solids.body_contacts)
+            continue;
         SolidState state = state_in(grid, packet);
         Distinct materials = materials_in(grid, packet);
         for (const Solid *solid; (solid = next_solid(grid, &materials));)
@@ -256,7 +261,7 @@ FORMULA real way_to_ends(const LiquidGrid *grid, Place packet, const real gamma[
 
 /* What G2P reads of a group's nodes. */
 typedef struct {
-    Stencil u[3], travel[3], fills[2];
+    Stencil u[3], travel[3], fills[2], films[FILM_FIELDS];
 } GroupReadings;
 
 /* The back end then moves each particle by its travel. */
@@ -282,6 +287,10 @@ FORMULA void leave_packet(const LiquidGrid *grid, Place cells, int depth,
         p->travel[a] = grid->model->has_liquids ? travel[a] + (p->lag[a] + ahead[a]) : travel[a];
         p->lag[a] = -ahead[a];
     }
+    if (!grid->model->has_liquids) return;
+    real film = stencil_value(&readings->films[FILM_PRESENT], &w);
+    p->film_pressure =
+        where(film > 1e-4F, stencil_value(&readings->films[FILM_PRESSURE], &w) / film);
 }
 
 /* Whether any particle has a contact to remember, or one to forget. */
@@ -304,12 +313,14 @@ FORMULA void store_solids(const LiquidGrid *grid, Place cells) {
     read_stencils(group, cells.lane, grid->solids.travels, 3, readings.travel);
     if (model->repacks_sand)
         read_stencils(group, cells.lane, grid->solids.fills, 2, readings.fills);
+    if (model->has_liquids)
+        read_stencils(group, cells.lane, grid->solids.films, FILM_FIELDS, readings.films);
     for (int first = 0; first < group->depth; first += PHASED_PACKETS) {
         Exchange exchange;
         begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &exchange);
         FETCH(&exchange, displacement, affine);
         FETCH(&exchange, plastic_strain, dilation);
-        if (model->has_liquids) FETCH(&exchange, lag, travel);
+        if (model->has_liquids) FETCH(&exchange, lag, film_pressure);
         FETCH(&exchange, contact_surface, contact_surface[1]);
         if (grid->solids.parts) FETCH(&exchange, travel, contact_surface);
         if (model->tracks_deformation) FETCH(&exchange, affine, previous_displacement);

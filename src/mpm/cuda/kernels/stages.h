@@ -8,10 +8,10 @@
 #include "mpm/long_step/open_stages.h"
 #include "mpm/long_step/substep_stages.h"
 #include "mpm/solids/contact_search.h"
-#include "mpm/solids/node_stages.h"
 #include "mpm/solids/splitting_stages.h"
 #include "mpm/solids/substep_stage.h"
 #include "mpm/solids/transfer_stages.h"
+#include "mpm/solids/wetting_stages.h"
 
 #define DEFINE_ROW_KERNEL(name, wanted)                                                         \
     STAGE_KERNEL(name) {                                                                        \
