@@ -13,6 +13,7 @@
 /* Between things that touch, they close a node with no liquid where they fill this share of it. So
  * a film lasts until there is room for particles. */
 #define LEAST_FILM_FILL 0.3F
+#define MOST_FILM_LIQUID 0.4F
 
 /* A second body touches the first where it has this volume fraction. */
 #define TOUCHING_FILL 0.01F
@@ -92,14 +93,25 @@ FORMULA bool touches_something(const LiquidGrid *grid, int index) {
     return touches;
 }
 
+/* The liquid's volume fraction, from P2G's sums. */
+FORMULA float liquid_fill(const LiquidGrid *grid, int32_t site) {
+    Place place = place_of_site(site);
+    float fill = grid->constants.mixed ? NODE(place, volume) : NODE(place, mass);
+    FOR_AXES(a)
+        fill *= wall_at(grid, site, a) == NO_INDEX ? 1.0F : 2.0F;
+    return fill;
+}
+
 /* Liquid gets between things that touch, in a film that is too thin to have particles. */
 FORMULA void close_node(const LiquidGrid *grid, int index) {
-    Place place = place_of_site(grid->solids.nodes[index].site);
+    int32_t site = grid->solids.nodes[index].site;
+    Place place = place_of_site(site);
     const Quad *amounts = &grid->solids.amounts[index];
-    float fill = SOLID(place, fill), open = CONTACT(place, open);
+    float fill = SOLID(place, fill), open = CONTACT(place, open), room = open - fill;
     bool touches = touches_something(grid, index);
-    bool is_closed = touches && NODE(place, mass) == 0 ? fill > LEAST_FILM_FILL * open
-                                                       : open - fill < fminf(LEAST_ROOM, fill);
+    bool is_closed = room < fminf(LEAST_ROOM, fill) ||
+                     (touches && fill > LEAST_FILM_FILL * open &&
+                      liquid_fill(grid, site) < MOST_FILM_LIQUID * room);
     SOLID(place, share) = is_closed ? open : fill;
     if (!is_closed || !touches) return;
     SOLID(place, has_film) = 1;
