@@ -107,6 +107,7 @@ FORMULA Quad mirrored_fills(const LiquidGrid *grid, const SolidNode *node) {
     float open = node->key % 4 == 0 ? CONTACT(place, open) : 0;
     fills.at[FILL_OF_ALL] = open > 0 ? fills.at[FILL_OF_ALL] + 1 - open : 1;
     fills.at[FILL_SUBMERGED] = fills.at[FILL_OF_ALL] > SUBMERGED_FILL;
+    fills.at[FILL_EXCESS] = fmaxf(0, fills.at[FILL_OF_ALL] - (1 + FILL_NOISE));
     return fills;
 }
 

@@ -212,9 +212,9 @@ FORMULA void leave_contacts(const LiquidGrid *grid, Place cells, int depth, real
     }
 }
 
-/* `fills` is NULL if no sand is repacked. */
+/* `fills` is NULL if no sand is repacked. Sand that flows is also shifted out of crowded nodes. */
 FORMULA void leave_state(const LiquidGrid *grid, Place packet, const Stencil *fills,
-                         const StencilWeights *w, WholeParticles *p) {
+                         const StencilWeights *w, WholeParticles *p, real travel[3]) {
     SolidState state = state_in(grid, packet);
     real impulse[SYMMETRIC_SIZE];
     FOR_SYMMETRIC(n)
@@ -226,9 +226,12 @@ FORMULA void leave_state(const LiquidGrid *grid, Place packet, const Stencil *fi
         Neighbourhood around = {splat(0),
                                 real_max(stencil_value(&fills[FILL_OF_ALL], w), splat(0.01F)),
                                 stencil_value(&fills[FILL_SUBMERGED], w) > 0.999F};
-        real gaps = sand_repack(&solid->sand, state.plastic_volume,
-                                state.plastic_strain - p->plastic_strain, shown.strain, &around);
+        real flowed = where(materials.lanes, state.plastic_strain - p->plastic_strain), uphill[3];
+        real gaps = sand_repack(&solid->sand, state.plastic_volume, flowed, shown.strain, &around);
         state.plastic_volume = choose(materials.lanes, gaps, state.plastic_volume);
+        stencil_gather(&fills[FILL_EXCESS], w, uphill);
+        FOR_AXES(a)
+            travel[a] -= grid->planar[a] ? splat(0) : real_min(splat(0.3F), 4.0F * flowed) * uphill[a];
     }
     COPY_SOLID_STATE(p, &state);
     COPY_SOLID_STRESS(p, &shown);
@@ -261,7 +264,7 @@ FORMULA real way_to_ends(const LiquidGrid *grid, Place packet, const real gamma[
 
 /* What G2P reads of a group's nodes. */
 typedef struct {
-    Stencil u[3], travel[3], fills[2], films[FILM_FIELDS];
+    Stencil u[3], travel[3], fills[4], films[FILM_FIELDS];
 } GroupReadings;
 
 /* The back end then moves each particle by its travel. */
@@ -282,7 +285,7 @@ FORMULA void leave_packet(const LiquidGrid *grid, Place cells, int depth,
     }
     carry_gradient(gamma, p->affine);
     leave_contacts(grid, cells, depth, ahead, p);
-    leave_state(grid, packet, grid->model->repacks_sand ? readings->fills : NULL, &w, p);
+    leave_state(grid, packet, grid->model->repacks_sand ? readings->fills : NULL, &w, p, travel);
     FOR_AXES(a) {
         p->travel[a] = grid->model->has_liquids ? travel[a] + (p->lag[a] + ahead[a]) : travel[a];
         p->lag[a] = -ahead[a];
@@ -312,7 +315,7 @@ FORMULA void store_solids(const LiquidGrid *grid, Place cells) {
     read_stencils(group, cells.lane, grid->solids.velocities, 3, readings.u);
     read_stencils(group, cells.lane, grid->solids.travels, 3, readings.travel);
     if (model->repacks_sand)
-        read_stencils(group, cells.lane, grid->solids.fills, 2, readings.fills);
+        read_stencils(group, cells.lane, grid->solids.fills, 4, readings.fills);
     if (model->has_liquids)
         read_stencils(group, cells.lane, grid->solids.films, FILM_FIELDS, readings.films);
     for (int first = 0; first < group->depth; first += PHASED_PACKETS) {
