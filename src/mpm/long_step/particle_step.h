@@ -7,8 +7,7 @@
 #ifndef PBMPM_MPM_LONG_STEP_PARTICLE_STEP_H
 #define PBMPM_MPM_LONG_STEP_PARTICLE_STEP_H
 
-#include "math/lanes.h"
-#include "mpm/long_step/layout.h"
+#include "mpm/long_step/shifting.h"
 
 /* APIC's affine part keeps a spin that the grid cannot see. It is damped at this many times the
  * acceleration of gravity over a cell. */
@@ -24,10 +23,6 @@
 
 /* The least share of the way to its cells' strain that a particle goes in a full step. */
 #define STRAIN_SMOOTHING 0.05F
-
-/* Particle shifting: the most in a full step, and that for a unit of deformation. */
-#define MOST_SHIFTING 0.3F
-#define SHIFTING_PER_DEFORMATION 4.0F
 
 /* A particle in a flat surface reads a fill of 0.6. One in a bump reads a slope of about a quarter.
  */
@@ -249,13 +244,9 @@ FORMULA void read_grid(const Reader *reader, const Liquid *liquid, truth is_liqu
         real_sqrt(real_dot(D[0], D[0]) + real_dot(D[1], D[1]) + real_dot(D[2], D[2]));
     spin_of(D, angle);
     read_field(reader, READ_EXCESS, uphill);
-    real shifting =
-        real_min(splat(grid->constants.correction_rate > 0 ? MOST_SHIFTING * grid->fullness : 0),
-                 SHIFTING_PER_DEFORMATION * deformation);
-    FOR_AXES(a) {
+    add_shift(grid, deformation, uphill, travel);
+    FOR_AXES(a)
         angle[a] *= travel_time(grid);
-        travel[a] -= shifting * uphill[a];
-    }
     if (grid->fullness < 1) blend_with_flip(reader, p, d, D);
     damp_spin(grid, D);
     if (grid->constants.has_tension) add_retraction(reader, liquid, travel);

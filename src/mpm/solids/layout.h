@@ -137,6 +137,7 @@ enum {
     FILL_SUBMERGED, /* 1 if that is over half */
     FILL_OF_BODY,   /* its own body's volume fraction */
     FILL_EXCESS,    /* by how much the first is over 1, beyond its noise */
+    FILLS,
 };
 
 /* Those of its `films`. Both are 0 where there is none. */

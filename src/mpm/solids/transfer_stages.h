@@ -3,6 +3,7 @@
 #ifndef PBMPM_MPM_SOLIDS_TRANSFER_STAGES_H
 #define PBMPM_MPM_SOLIDS_TRANSFER_STAGES_H
 
+#include "mpm/long_step/shifting.h"
 #include "mpm/solids/contact.h"
 #include "mpm/solids/stencil.h"
 
@@ -230,8 +231,7 @@ FORMULA void leave_state(const LiquidGrid *grid, Place packet, const Stencil *fi
         real gaps = sand_repack(&solid->sand, state.plastic_volume, flowed, shown.strain, &around);
         state.plastic_volume = choose(materials.lanes, gaps, state.plastic_volume);
         stencil_gather(&fills[FILL_EXCESS], w, uphill);
-        FOR_AXES(a)
-            travel[a] -= grid->planar[a] ? splat(0) : real_min(splat(0.3F), 4.0F * flowed) * uphill[a];
+        add_shift(grid, flowed, uphill, travel);
     }
     COPY_SOLID_STATE(p, &state);
     COPY_SOLID_STRESS(p, &shown);
@@ -264,7 +264,7 @@ FORMULA real way_to_ends(const LiquidGrid *grid, Place packet, const real gamma[
 
 /* What G2P reads of a group's nodes. */
 typedef struct {
-    Stencil u[3], travel[3], fills[4], films[FILM_FIELDS];
+    Stencil u[3], travel[3], fills[FILLS], films[FILM_FIELDS];
 } GroupReadings;
 
 /* The back end then moves each particle by its travel. */
@@ -315,7 +315,7 @@ FORMULA void store_solids(const LiquidGrid *grid, Place cells) {
     read_stencils(group, cells.lane, grid->solids.velocities, 3, readings.u);
     read_stencils(group, cells.lane, grid->solids.travels, 3, readings.travel);
     if (model->repacks_sand)
-        read_stencils(group, cells.lane, grid->solids.fills, 4, readings.fills);
+        read_stencils(group, cells.lane, grid->solids.fills, FILLS, readings.fills);
     if (model->has_liquids)
         read_stencils(group, cells.lane, grid->solids.films, FILM_FIELDS, readings.films);
     for (int first = 0; first < group->depth; first += PHASED_PACKETS) {

@@ -10,8 +10,8 @@
 /* Solids close a node where they leave less room than this, and than they fill. */
 #define LEAST_ROOM 0.2F
 
-/* Between things that touch, they close a node with no liquid where they fill this share of it. So
- * a film lasts until there is room for particles. */
+/* Between things that touch, they also close a node if they fill the first share of it, and the
+ * liquid under the second share of the rest. So a film lasts until particles have come in. */
 #define LEAST_FILM_FILL 0.3F
 #define MOST_FILM_LIQUID 0.4F
 
@@ -21,6 +21,7 @@
 /* No liquid crosses a surface at a node that the solid fills this far, so that a sheet holds it. */
 #define SEALING_FILL 0.1F
 
+/* A node is deep in a solid at this fill. */
 #define THICK_FILL 0.9F
 
 /* A node is inside a solid, or in the middle of a sheet, where the fill has a lesser slope. */
@@ -109,9 +110,9 @@ FORMULA void close_node(const LiquidGrid *grid, int index) {
     const Quad *amounts = &grid->solids.amounts[index];
     float fill = SOLID(place, fill), open = CONTACT(place, open), room = open - fill;
     bool touches = touches_something(grid, index);
-    bool is_closed = room < fminf(LEAST_ROOM, fill) ||
-                     (touches && fill > LEAST_FILM_FILL * open &&
-                      liquid_fill(grid, site) < MOST_FILM_LIQUID * room);
+    bool is_closed =
+        room < fminf(LEAST_ROOM, fill) || (touches && fill > LEAST_FILM_FILL * open &&
+                                           liquid_fill(grid, site) < MOST_FILM_LIQUID * room);
     SOLID(place, share) = is_closed ? open : fill;
     if (!is_closed || !touches) return;
     SOLID(place, has_film) = 1;

@@ -291,3 +291,12 @@ def test_a_block_drifts_with_the_water_over_a_smooth_collider():
 def test_a_note_says_that_touching_spawns_are_one_body():
     scene = planar([block((0, 0.2), (0, 0.1)), block((0, 0.1), (0.1, 0.2))])
     assert "spawns[1]: it touches spawns[0]" in pbmpm("check", write_scene(".", scene)).stderr
+
+
+def test_poured_sand_packs_at_its_density():
+    """Shear swells it by up to its dilation limit, 2%."""
+    spout = block((0.1, 0.14), (0.3, 0.34), velocity=[0, 0, -0.5], stop=1.5)
+    scene = planar([], (0.24, 0.36), {"z_min": "no_slip"}, materials={"m": SAND}, emitters=[spout])
+    run = run_scene(".", scene | {"duration": 2, "output": {"frame_rate": 0.5}})
+    depth = read_table(run, "diagnostics")["mass"][-1] / (1600 * 0.24 * 2 * H)
+    assert read_frame(run)["position"][:, 2].mean() == pytest.approx(1.01 * depth / 2, rel=0.04)
