@@ -15,6 +15,9 @@ from runs import frame_bytes
 pytestmark = [pytest.mark.full, pytest.mark.slow, pytest.mark.xdist_group("install")]
 
 QUICK_BUILD = ("-Doptimization=0", "-Dauto_features=disabled")
+COMPILER_RUNTIME = {
+    f"lib{name}" for name in ("c", "m", "dl", "rt", "pthread", "resolv", "gcc_s", "stdc++")
+}
 
 
 def configure(source, *options):
@@ -149,11 +152,16 @@ def test_a_wheel_from_the_source_archive_carries_its_libraries(home, environment
     assert "-py3-none-manylinux" in wheel
     loaded = install_and_use(environment, wheel)
     (texts,) = environment.glob("lib/*/site-packages/pbmpm-*.dist-info/licenses")
-    for name in "cjson", "hdf5", "tiff", "zip", "lzma", "freetype", "gomp":
+    for name in "cjson", "hdf5", "tiff", "zip", "lzma", "freetype", "gomp", "expat":
         assert any(f"pbmpm.libs/lib{name}" in path for path in loaded)
         assert "copyright" in next(texts.glob(f"lib{name}*")).read_text().lower()
     assert (texts / "fonts-dejavu-core").is_file()
+    assert (texts / "zlib1g").is_file()
     assert not [path for path in loaded if re.match(r"/(usr|lib).*lib(cjson|hdf5|tiff|zip)", path)]
+    # Python itself may load Expat and zlib, so ask what the library alone needs.
+    (library,) = environment.glob("lib/*/site-packages/pbmpm/libpbmpm.so")
+    needed = re.findall(r"(\S+)\.so\S* => (.*)", execute("ldd", library).stdout)
+    assert {name for name, path in needed if "pbmpm.libs" not in path} <= COMPILER_RUNTIME
 
 
 def test_pip_installs_from_a_git_url(home, environment):
