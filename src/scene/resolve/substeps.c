@@ -21,18 +21,19 @@ static double substep_rate_needed(const Scene *scene, Reach reach) {
     return fmax(rate, capillary_rate(scene));
 }
 
-/* A step's length is fixed before a caller can drive or push a collider, so it must stay short. */
-static bool can_be_steered(const Scene *scene) {
+static bool has_moving_collider(const Scene *scene) {
     for (const Collider *c = scene->colliders; c < scene->colliders + scene->collider_count; c++)
-        if (c->is_steered || (!c->moves && !collider_is_fixed(c))) return true;
+        if (!collider_is_fixed(c)) return true;
     return false;
 }
 
-/* In seconds, however slow the flow. */
+/* In seconds, however slow the flow. A step's length is fixed before a caller can drive or push a
+ * collider, so it stays short even with no gravity. Keyframes get the same steps, so that a path
+ * gives one flow however it is stated. */
 static double longest_step(const Scene *scene, double rate_needed) {
     double gravity = scene_strongest_gravity(scene);
     double step = fmin(MOST_SUBSTEPS / rate_needed, elastic_step(scene));
-    if (gravity == 0 && can_be_steered(scene)) gravity = scene_typical_gravity(scene);
+    if (gravity == 0 && has_moving_collider(scene)) gravity = scene_typical_gravity(scene);
     if (gravity > 0) step = fmin(step, gravity_wave_step(scene->grid.cell_size, gravity));
     return capillary_rate(scene) > 0 ? fmin(step, 1 / capillary_rate(scene)) : step;
 }

@@ -242,6 +242,21 @@ def test_a_driven_collider_moves_solids_as_keyframes_do():
     assert np.array_equal(other.field("body"), other.field("position")[:, 0] > 0.76)
 
 
+def test_without_gravity_a_driven_collider_takes_the_steps_of_keyframes():
+    """The solid is soft and the path slow, so that nothing else keeps the steps short."""
+    changes = {"gravity": [0, 0, 0], "materials.jelly.youngs_modulus": 1e3}
+    frames = [{"time": 0, "translation": [0, 0, 0]}, {"time": 1, "translation": [0.05, 0, 0]}]
+    keyed = pbmpm.Simulation(solids_scene({"motion": {"keyframes": frames}}), set=changes)
+    sim = pbmpm.Simulation(solids_scene({"motion": "driven"}), set=changes)
+    sim.drive("gate", position=sim.pose("gate").position + np.array([0.05, 0, 0]), time=1)
+    while sim.time < 1.2:
+        sim.step()
+        keyed.step()
+        assert sim.time == pytest.approx(keyed.time)
+    assert_same_flow(sim, keyed)
+    assert sim.field("position")[:, 0].min() > 0.54
+
+
 def test_a_push_passes_through_solids_to_a_wall():
     sim, forces = pbmpm.Simulation(solids_scene({"density": 1000}) | {"gravity": [0, 0, 0]}), []
     sim.push("gate", force=[50, 0, 0])
