@@ -67,14 +67,15 @@ static bool is_enclosed(TriangleTree *skin, const SdfQuery *nearby, const double
 
 static void sample_interior(void *user, const SdfQuery *nearby, SdfQuery *query) {
     const Interior *interior = user;
-    double away[3],
-        clearance = triangle_tree_distance(interior->exposed, query->point, INFINITY, away);
+    double away[3];
+    double clearance =
+        triangle_tree_distance(interior->exposed, query->point, INFINITY, &query->guesses[0], away);
     double sign = is_enclosed(interior->skin, nearby, query->point, clearance) ? -1 : 1;
     query->clearance = sign * clearance;
-    query->distance =
-        triangle_tree_distance(interior->sheets, query->point,
-                               query->clearance + interior->sheet_radius, query->gradient) -
-        interior->sheet_radius;
+    double to_sheet = triangle_tree_distance(interior->sheets, query->point,
+                                             query->clearance + interior->sheet_radius,
+                                             &query->guesses[1], query->gradient);
+    query->distance = to_sheet - interior->sheet_radius;
     if (query->distance <= query->clearance) return;
     query->distance = query->clearance;
     FOR_AXES(a)

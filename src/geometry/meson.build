@@ -15,6 +15,8 @@ sources += files(
   'pose.c',
   'search/box_tree.c',
   'search/point_table.c',
+  'search/triangle_tree.c',
+  'search/triangle_tree_build.c',
   'sdf.c',
   'sdf_build.c',
   'shape.c',
@@ -28,5 +30,4 @@ sources += files(
   'tessellate.c',
   'topology.c',
   'triangle.c',
-  'triangle_tree.c',
 )

@@ -4,6 +4,7 @@
 #define PBMPM_GEOMETRY_SDF_H
 
 #include "geometry/shape.h"
+#include "geometry/triangle.h"
 
 typedef struct Sdf Sdf;
 
@@ -14,6 +15,7 @@ typedef struct {
     double point[3];
     double distance, gradient[3];
     double clearance; /* a signed distance of the sampler's own, handed back to it in `nearby` */
+    const Triangle *guesses[2]; /* also its own: as it left them in the query before, or NULL */
 } SdfQuery;
 
 /* Answers a query whose point is set, from any thread. `nearby`, if not NULL, has the point and

@@ -9,7 +9,7 @@
 #include "geometry/search/point_table.h"
 
 enum {
-    TICKS = 8, /* in a cell; every sample lies on a whole tick */
+    TICKS = 4, /* in a cell; every sample lies on a whole tick */
     CENTRE_STEPS = 13,
     MOST_ROOTS_ACROSS = 12,
     MAX_SAMPLES = 1 << 26,
@@ -35,6 +35,7 @@ typedef struct {
     Job *job;
     Root *root;
     SampleSite *sites;
+    SdfQuery query;   /* the last one */
     PointTable table; /* of the samples, by their ticks */
     size_t sample_count, sample_capacity, site_capacity, branch_count, branch_capacity;
 } Builder;
@@ -67,40 +68,43 @@ static void point_at(const Builder *builder, const int32_t ticks[3], double poin
 
 /* The cube's corner whose clearance reaches furthest past the point. */
 static SdfQuery best_nearby(const Builder *builder, const Cube *cube, const int32_t ticks[3]) {
-    SdfQuery best = {0};
+    const SampleSite *best = &builder->sites[cube->corners[0]];
     double furthest = -INFINITY;
     for (int corner = 0; corner < 8; corner++) {
         const SampleSite *site = &builder->sites[cube->corners[corner]];
         double arm[3];
         FOR_AXES(a)
-            arm[a] = (double)(site->ticks[a] - ticks[a]) / TICKS;
-        double reach = fabsf(site->clearance) - vector_length(arm);
-        if (reach <= furthest) continue;
-        furthest = reach;
-        best.clearance = site->clearance;
-        point_at(builder, site->ticks, best.point);
+            arm[a] = site->ticks[a] - ticks[a];
+        double reach = TICKS * fabsf(site->clearance) - vector_length(arm);
+        best = reach > furthest ? site : best;
+        furthest = greater(reach, furthest);
     }
-    return best;
+    SdfQuery nearby = {.clearance = best->clearance};
+    point_at(builder, best->ticks, nearby.point);
+    return nearby;
 }
 
 /* `steps` counts halves of the cube's side, as in Branch.samples. A root has no corners yet. */
 static uint32_t sample_at(Builder *builder, const Cube *cube, int steps, bool has_corners) {
-    SampleSite site = {{steps % 3, steps / 3 % 3, steps / 9}, 0};
+    int halves[3] = {steps % 3, steps / 3 % 3, steps / 9};
+    if (has_corners && (halves[0] | halves[1] | halves[2]) % 2 == 0)
+        return cube->corners[halves[0] / 2 + halves[1] + 2 * halves[2]];
+    SampleSite site = {0};
     FOR_AXES(a)
-        site.ticks[a] = cube->low[a] + site.ticks[a] * (cube->side / 2);
+        site.ticks[a] = cube->low[a] + halves[a] * (cube->side / 2);
     uint32_t *slot = point_table_slot(&builder->table,
                                       (PointKey){{site.ticks[0], site.ticks[1], site.ticks[2]}});
     if (*slot) return *slot - 1;
 
-    SdfQuery query, nearby;
-    point_at(builder, site.ticks, query.point);
+    SdfQuery *query = &builder->query, nearby;
+    point_at(builder, site.ticks, query->point);
     if (has_corners) nearby = best_nearby(builder, cube, site.ticks);
-    builder->job->sampler(builder->job->user, has_corners ? &nearby : NULL, &query);
+    builder->job->sampler(builder->job->user, has_corners ? &nearby : NULL, query);
     Sample *sample = &builder->root->samples[builder->sample_count];
-    sample->distance = (float)query.distance;
+    sample->distance = (float)query->distance;
     FOR_AXES(a)
-        sample->gradient[a] = (float)query.gradient[a];
-    site.clearance = (float)query.clearance;
+        sample->gradient[a] = (float)query->gradient[a];
+    site.clearance = (float)query->clearance;
     builder->sites[builder->sample_count++] = site;
     *slot = (uint32_t)builder->sample_count;
     return *slot - 1;
@@ -110,6 +114,7 @@ static uint32_t sample_at(Builder *builder, const Cube *cube, int steps, bool ha
  * lying on one parabola. */
 static double smooth_error(const Leaf *leaf) {
     double error = 0;
+    UNROLLED
     for (int corner = 0; corner < 8; corner++)
         FOR_AXES(a) {
             if (corner >> a & 1) continue;
@@ -126,13 +131,15 @@ static double smooth_error(const Leaf *leaf) {
  * one thin wall cut a slit in another that it meets. */
 static double planes_error(const Leaf *leaf, Fit fit, double tolerance) {
     double error = 0;
-    for (int corner = 0; corner < 8 && error <= tolerance; corner++) {
+    UNROLLED
+    for (int corner = 0; corner < 8; corner++) {
         const Sample *sample = leaf->corners[corner];
         double place[3] = {corner & 1, corner >> 1 & 1, corner >> 2};
         error = greater(error, fabs(leaf_distance(leaf, fit, place) - sample->distance));
         FOR_AXES(a)
             place[a] -= sample->distance * sample->gradient[a] / leaf->side;
         error = greater(error, fabs(leaf_distance(leaf, fit, place)));
+        if (error > tolerance) break;
     }
     return error;
 }
@@ -152,10 +159,11 @@ static bool is_one_wall(const Leaf *leaf) {
 }
 
 /* Tests the fit between the corners, where a face may lie that is nearest to none of them. The
- * centre is enough for a single flat wall, and for a leaf too small to hide one. */
+ * centre is enough for a single flat wall, and the smallest leaves have no room to hide one. */
 static double midway_error(Builder *builder, const Cube *cube, const Leaf *leaf, Fit fit,
                            double tolerance) {
-    int count = leaf->side <= SMALLEST_LEAF || (fit == FIT_HIGHEST && is_one_wall(leaf)) ? 1 : 27;
+    if (leaf->side <= SMALLEST_LEAF) return 0;
+    int count = fit == FIT_HIGHEST && is_one_wall(leaf) ? 1 : 27;
     double error = 0;
     for (int n = 0; n < count && error <= tolerance; n++) {
         int steps = (CENTRE_STEPS + n) % 27, halves[3] = {steps % 3, steps / 3 % 3, steps / 9};
@@ -253,7 +261,7 @@ ShapeStatus sdf_create(SdfSampler sampler, void *user, const double min[3], cons
                        Sdf **sdf) {
     /* Not round, so that the flat faces of a CAD model do not pass through samples. */
     static const double MARGINS[3] = {SDF_BAND + 0.0617, SDF_BAND + 0.0731, SDF_BAND + 0.0453};
-    Sdf head = {.root_side = 4};
+    Sdf head = {.root_side = 8};
     FOR_AXES(a) {
         head.min[a] = min[a] - MARGINS[a];
         head.max[a] = max[a] + MARGINS[a];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "geometry/search/disjoint_sets.h"
 #include "geometry/search/point_table.h"
 
 static PointKey corner_key(const void *triangles, uint32_t corner) {
@@ -97,4 +98,18 @@ void topology_release(Topology *topology) {
     free(topology->mates);
     free(topology->patches);
     free(topology->against);
+}
+
+uint32_t *topology_find_parts(const TriangleList *triangles, size_t *part_count) {
+    size_t count = triangles->count;
+    PointTable table = {.key_of = corner_key, .owner = triangles};
+    uint32_t *parts = point_table_reserve(&table, 3 * count) ? sets_create(count) : NULL;
+    for (uint32_t corner = 0; parts && corner < 3 * count; corner++)
+        sets_join(parts, corner / 3, first_alike(&table, corner) / 3);
+    free(table.slots);
+    /* A triangle's parent comes before it, and so has its number already. */
+    *part_count = 0;
+    for (uint32_t i = 0; parts && i < count; i++)
+        parts[i] = parts[i] == i ? (uint32_t)(*part_count)++ : parts[parts[i]];
+    return parts;
 }

@@ -30,4 +30,8 @@ static inline const double *corner_point(const TriangleList *triangles, uint32_t
 bool topology_find(const TriangleList *triangles, Topology *topology);
 void topology_release(Topology *topology);
 
+/* For each of one or more triangles, the number of its part. Triangles that share a vertex are in
+ * the same part. Returns NULL if memory runs out; the caller frees the result. */
+uint32_t *topology_find_parts(const TriangleList *triangles, size_t *part_count);
+
 #endif

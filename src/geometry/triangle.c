@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "geometry/search/point_table.h"
 #include "geometry/shape_data.h"
+#include "math/random.h"
 
 bool triangle_list_add(TriangleList *list, const Triangle *triangle) {
     if (!ARRAY_MAKE_ROOM(list->items, list->count, list->capacity)) return false;
@@ -169,15 +170,15 @@ bool triangle_list_add_clipped(TriangleList *list, const Triangle *triangle, con
 }
 
 /* The hashes of an edge and its reverse cancel. */
-bool triangle_list_is_watertight(const TriangleList *list) {
-    uint64_t balance = 0;
-    for (size_t t = 0; t < list->count; t++)
-        FOR_AXES(corner) {
-            const double *from = list->items[t].corners[corner];
-            const double *to = list->items[t].corners[(corner + 1) % 3];
-            balance += hash_point(hash_point(0, from), to) - hash_point(hash_point(0, to), from);
-        }
-    return balance == 0;
+uint64_t triangle_edge_balance(const Triangle *triangle) {
+    uint64_t hashes[3], balance = 0;
+    FOR_AXES(corner)
+        hashes[corner] = hash_point(triangle->corners[corner]);
+    FOR_AXES(corner) {
+        uint64_t from = hashes[corner], to = hashes[(corner + 1) % 3];
+        balance += random_bits(from, to) - random_bits(to, from);
+    }
+    return balance;
 }
 
 /* Two triangles that share an edge get exactly opposite turns from it, ties included. */

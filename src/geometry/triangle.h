@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     double corners[3][3]; /* anticlockwise, seen from outside */
@@ -21,9 +22,9 @@ bool triangle_list_add(TriangleList *list, const Triangle *triangle);
 /* Infinite and the wrong way round for an empty list. */
 void triangle_list_bounds(const TriangleList *list, double min[3], double max[3]);
 
-/* Whether each edge is run along as often one way as the other, so that there is no hole or crack.
- */
-bool triangle_list_is_watertight(const TriangleList *list);
+/* These add up to zero over a surface with no hole or crack, where each edge is run along as often
+ * one way as the other. */
+uint64_t triangle_edge_balance(const Triangle *triangle);
 
 /* Returns the area. The unit normal is zero if the area is. */
 double triangle_normal(const Triangle *triangle, double normal[3]);

@@ -33,6 +33,10 @@ static inline Float4 float4_max(Float4 a, Float4 b) {
     return float4_choose(a > b, a, b);
 }
 
+static inline Float4 float4_min(Float4 a, Float4 b) {
+    return float4_choose(a < b, a, b);
+}
+
 static inline Float4 float4_abs(Float4 values) {
     return (Float4)((Int4)values & INT32_MAX);
 }

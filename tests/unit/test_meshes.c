@@ -2,7 +2,7 @@
  */
 #include "geometry_support.h"
 
-#include "geometry/triangle_tree.h"
+#include "geometry/search/triangle_tree.h"
 
 static const MeshOptions PLAIN = {.scale = {1, 1, 1}, .up_axis = 2, .cell_size = 1};
 static MeshFacts facts;
@@ -137,12 +137,14 @@ static void the_tree_misses_no_sliver(void **state) {
         if (n % 2) assert_true(triangle_list_add(&list, &sliver));
     }
     TriangleTree *tree = triangle_tree_create(&list);
+    const Triangle *guess = NULL;
     for (int trial = 0; trial < 2000; trial++) {
         double point[3], arm[3], least = INFINITY;
         random_point(trial, 4, 12, point);
         for (size_t i = 0; i < list.count; i++)
             triangle_is_nearer(&list.items[i], point, &least, arm);
-        assert_true(fabs(triangle_tree_distance(tree, point, INFINITY, arm) - sqrt(least)) < 1e-9);
+        assert_true(fabs(triangle_tree_distance(tree, point, INFINITY, &guess, arm) - sqrt(least)) <
+                    1e-9);
     }
     triangle_tree_destroy(tree);
     free(list.items);
@@ -153,6 +155,13 @@ static void a_pot_with_a_loose_lid_is_filled(void **state) {
     assert_pot_is_filled(7.5);
     assert_pot_is_filled(6.5);
     assert_pot_is_filled(7.9);
+}
+
+static bool is_watertight(const TriangleList *list) {
+    uint64_t balance = 0;
+    for (size_t i = 0; i < list->count; i++)
+        balance += triangle_edge_balance(&list->items[i]);
+    return balance == 0;
 }
 
 /* Many of the points are straight under an edge or a corner, or in the plane of a face. */
@@ -174,11 +183,11 @@ static void crossings_count_the_watertight_parts_around_a_point(void **state) {
         assert_in_range((int)triangle_tree_layers(tree, point), inside, inside + touched);
     }
     triangle_tree_destroy(tree);
-    assert_true(triangle_list_is_watertight(&list));
+    assert_true(is_watertight(&list));
     triangle_flip(&list.items[7]);
-    assert_false(triangle_list_is_watertight(&list));
+    assert_false(is_watertight(&list));
     list.items[7] = list.items[--list.count];
-    assert_false(triangle_list_is_watertight(&list));
+    assert_false(is_watertight(&list));
     free(list.items);
 }
 

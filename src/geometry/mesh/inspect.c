@@ -81,21 +81,25 @@ static bool is_buried_at(TriangleTree *skin, const Triangle *triangle, int corne
     return skin_encloses(skin, point);
 }
 
+static bool corners_agree(TriangleTree *skin, const Triangle *triangle, bool buried) {
+    for (int corner = 0; corner < 3; corner++)
+        if (is_buried_at(skin, triangle, corner, 0.99) != buried) return false;
+    return true;
+}
+
 /* Keeps a triangle, less the small pieces of it that are buried at the middle and all corners. */
 static void keep_exposed(TriangleTree *skin, const Triangle *triangle, Batch *batch) {
     Triangle halves[2];
     double normal[3], area = triangle_normal(triangle, normal);
-    double longest = halve_longest_edge(triangle, halves);
-    bool is_split = area > LARGEST_PIECE_AREA;
-    if (!is_split) {
-        int buried = is_buried_at(skin, triangle, 0, 0);
-        for (int corner = 0; corner < 3 && (buried || area > LARGEST_PIECE_AREA / 4); corner++)
-            buried += is_buried_at(skin, triangle, corner, 0.99);
-        if (buried == 4 && longest <= LONGEST_DROPPED_EDGE) {
+    bool is_short = halve_longest_edge(triangle, halves) <= LONGEST_DROPPED_EDGE;
+    bool is_split = area > SMALLEST_SPLIT_AREA;
+    if (area <= LARGEST_PIECE_AREA && (is_split || is_short)) {
+        if (!is_buried_at(skin, triangle, 0, 0)) {
+            is_split = area > LARGEST_PIECE_AREA / 4 && !corners_agree(skin, triangle, false);
+        } else if (is_short && corners_agree(skin, triangle, true)) {
             batch->dropped++;
             return;
         }
-        is_split = buried > 0 && area > SMALLEST_SPLIT_AREA;
     }
     if (is_split) {
         size_t count = batch->found.count, dropped = batch->dropped;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "geometry/search/disjoint_sets.h"
 #include "geometry/shape_data.h"
 
 /* A piece whose holes come to more than this share of its area is a sheet, such as an open cup. */
@@ -37,24 +38,6 @@ typedef struct {
     Loop *loops;
     size_t loop_count;
 } Repair;
-
-static uint32_t *sets_create(size_t count) {
-    uint32_t *parents = calloc(count, sizeof(uint32_t));
-    for (uint32_t i = 0; parents && i < count; i++)
-        parents[i] = i;
-    return parents;
-}
-
-static uint32_t set_of(uint32_t *parents, uint32_t member) {
-    while (parents[member] != member)
-        member = parents[member] = parents[parents[member]];
-    return member;
-}
-
-static void sets_join(uint32_t *parents, uint32_t a, uint32_t b) {
-    uint32_t first = set_of(parents, a), second = set_of(parents, b);
-    parents[first > second ? first : second] = first > second ? second : first;
-}
 
 static Patch *piece_of(const Repair *repair, size_t triangle) {
     return &repair->patches[set_of(repair->pieces, repair->topology->patches[triangle])];

@@ -3,8 +3,8 @@
 #define PBMPM_GEOMETRY_MESH_REPAIR_H
 
 #include "geometry/mesh.h"
+#include "geometry/search/triangle_tree.h"
 #include "geometry/topology.h"
-#include "geometry/triangle_tree.h"
 
 #define THINNEST_MESH_WALL 0.5
 

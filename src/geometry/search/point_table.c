@@ -6,19 +6,20 @@
 #include "math/axes.h"
 #include "math/random.h"
 
-uint64_t hash_point(uint64_t seed, const double point[3]) {
+uint64_t hash_point(const double point[3]) {
+    uint64_t hash = 0;
     FOR_AXES(a) {
         double value = point[a] + 0.0; /* which turns -0 into 0 */
         uint64_t bits;
         memcpy(&bits, &value, sizeof bits);
-        seed = random_bits(seed, bits);
+        hash += random_bits(a, bits);
     }
-    return seed;
+    return hash;
 }
 
 /* Linear probing. */
 uint32_t *point_table_slot(const PointTable *table, PointKey key) {
-    for (uint64_t probe = hash_point(0, key.at);; probe++) {
+    for (uint64_t probe = hash_point(key.at);; probe++) {
         uint32_t *slot = &table->slots[probe & (table->size - 1)];
         if (!*slot) return slot;
         PointKey held = table->key_of(table->owner, *slot - 1);

@@ -26,6 +26,6 @@ bool point_table_reserve(PointTable *table, size_t count);
 uint32_t *point_table_slot(const PointTable *table, PointKey key);
 
 /* 0 and -0 hash alike. */
-uint64_t hash_point(uint64_t seed, const double point[3]);
+uint64_t hash_point(const double point[3]);
 
 #endif

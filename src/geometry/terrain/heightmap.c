@@ -3,8 +3,8 @@
 
 #include "geometry/mesh.h"
 #include "geometry/picture_data.h"
+#include "geometry/search/triangle_tree.h"
 #include "geometry/terrain/raster.h"
-#include "geometry/triangle_tree.h"
 
 /* Heights at the nodes of a lattice over the box, from its low x and y. */
 typedef struct {
@@ -121,8 +121,8 @@ static void sample_terrain(void *user, const SdfQuery *nearby, SdfQuery *query) 
     (void)nearby;
     const HeightGrid *grid = user;
     double sign = query->point[2] < height_at(grid, query->point) ? -1 : 1;
-    query->distance =
-        sign * triangle_tree_distance(grid->tree, query->point, INFINITY, query->gradient);
+    query->distance = sign * triangle_tree_distance(grid->tree, query->point, INFINITY,
+                                                    query->guesses, query->gradient);
     query->clearance = 0;
     FOR_AXES(a)
         query->gradient[a] *= sign;

@@ -1,7 +1,7 @@
 #include "store/read/surface.h"
 
 #include "base/log.h"
-#include "geometry/triangle_tree.h"
+#include "geometry/search/triangle_tree.h"
 #include "math/vector.h"
 
 #include <math.h>
@@ -38,7 +38,8 @@ static double distance_to(const ColliderSdf *sdf, const double point[3], double 
         gap[a] = fmax(fmax(sdf->min[a] - point[a], point[a] - sdf->max[a]), 0);
     double beyond = vector_length(gap) - sdf->half_thickness;
     if (beyond > reach) return sdf->inverted ? -beyond : beyond;
-    double distance = triangle_tree_distance(sdf->tree, point, INFINITY, away);
+    const Triangle *guess = NULL;
+    double distance = triangle_tree_distance(sdf->tree, point, INFINITY, &guess, away);
     if (sdf->shell) return distance - sdf->half_thickness;
     double winding = triangle_tree_layers(sdf->tree, point);
     return winding + sdf->inverted > 0.5 ? -distance : distance;

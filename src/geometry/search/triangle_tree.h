@@ -1,6 +1,6 @@
 /* A bounding volume hierarchy of triangles. Many threads may query it at once. */
-#ifndef PBMPM_GEOMETRY_TRIANGLE_TREE_H
-#define PBMPM_GEOMETRY_TRIANGLE_TREE_H
+#ifndef PBMPM_GEOMETRY_SEARCH_TRIANGLE_TREE_H
+#define PBMPM_GEOMETRY_SEARCH_TRIANGLE_TREE_H
 
 #include "geometry/triangle.h"
 
@@ -11,9 +11,10 @@ TriangleTree *triangle_tree_create(const TriangleList *triangles);
 void triangle_tree_destroy(TriangleTree *tree);
 
 /* The distance to the nearest triangle, and the unit vector away from it; or infinity if none is
- * within `reach`, which may be infinite too. */
+ * within `reach`, which may be infinite too. `*guess` is NULL at first, and keeps the last triangle
+ * found, which speeds up a query nearby. */
 double triangle_tree_distance(TriangleTree *tree, const double point[3], double reach,
-                              double away[3]);
+                              const Triangle **guess, double away[3]);
 
 /* The generalised winding number: 1 inside a closed surface that faces outwards, and 0 outside. */
 double triangle_tree_winding(TriangleTree *tree, const double point[3]);
