@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "geometry/search/disjoint_sets.h"
 #include "methods/flip/poisson.h"
 
 static bool is_unknown(const RowSpanGrid *level, const CellRow *row, ptrdiff_t c) {
@@ -15,8 +16,8 @@ static bool find_runs(SealedRegions *sealed, const RowSpanGrid *level, const Cel
             if (!is_unknown(level, row, c)) continue;
             if (!ARRAY_MAKE_ROOM(sealed->runs, sealed->run_count, sealed->run_capacity))
                 return false;
-            run = &sealed->runs[sealed->run_count];
-            *run = (CellRun){.begin = c, .root = sealed->run_count++};
+            run = &sealed->runs[sealed->run_count++];
+            *run = (CellRun){.begin = c};
         }
         run->end = c + 1;
         run->vented |= level->channel[DIRICHLET][c] > 0;
@@ -25,24 +26,10 @@ static bool find_runs(SealedRegions *sealed, const RowSpanGrid *level, const Cel
     return true;
 }
 
-static size_t root_of(CellRun *runs, size_t run) {
-    while (runs[run].root != run)
-        run = runs[run].root = runs[runs[run].root].root;
-    return run;
-}
-
-static void join(CellRun *runs, size_t run, size_t other) {
-    run = root_of(runs, run);
-    other = root_of(runs, other);
-    size_t root = run > other ? run : other;
-    runs[root].vented = runs[run].vented || runs[other].vented;
-    runs[run].root = runs[other].root = root;
-}
-
-static void join_runs(SealedRegions *sealed, const RowSpanGrid *level, const CellRow *row) {
-    const uint32_t *run_of = sealed->run_of_cell;
+static void join_runs(uint32_t *sets, const uint32_t *run_of, const RowSpanGrid *level,
+                      const CellRow *row) {
     if (level->period[0] && level->channel[LINK][row->origin] > 0)
-        join(sealed->runs, run_of[row->origin], run_of[row->origin + level->period[0] - 1]);
+        sets_join(sets, run_of[row->origin], run_of[row->origin + level->period[0] - 1]);
     for (int a = 1; a < 3; a++) {
         uint32_t run = 0, other = 0;
         ptrdiff_t below = row_step(row, a, -1);
@@ -51,7 +38,7 @@ static void join_runs(SealedRegions *sealed, const RowSpanGrid *level, const Cel
             if (run_of[c] == run && run_of[c + below] == other) continue;
             run = run_of[c];
             other = run_of[c + below];
-            join(sealed->runs, run, other);
+            sets_join(sets, run, other);
         }
     }
 }
@@ -63,20 +50,29 @@ bool sealed_pin(SealedRegions *sealed, const RowSpanGrid *level) {
         return false;
     for (size_t n = 0; n < level->row_count; n++)
         if (!find_runs(sealed, level, &level->rows[n])) return false;
+    if (sealed->run_count == 0) return true;
+    uint32_t *sets = sets_create(sealed->run_count);
+    if (!sets) return false;
     for (size_t n = 0; n < level->row_count; n++)
-        join_runs(sealed, level, &level->rows[n]);
+        join_runs(sets, sealed->run_of_cell, level, &level->rows[n]);
+    CellRun *runs = sealed->runs;
     for (size_t n = 0; n < sealed->run_count; n++) {
-        CellRun *run = &sealed->runs[n];
-        run->root = root_of(sealed->runs, n);
-        sealed->runs[run->root].cells += (double)(run->end - run->begin);
-        if (run->root == n && !run->vented) level->channel[DIRICHLET][run->end - 1] = 1;
+        runs[n].root = set_of(sets, n);
+        CellRun *root = &runs[runs[n].root];
+        root->vented |= runs[n].vented;
+        root->cells += (double)(runs[n].end - runs[n].begin);
+        root->highest = runs[n].end - 1;
     }
+    free(sets);
+    for (size_t n = 0; n < sealed->run_count; n++)
+        if (runs[n].root == n && !runs[n].vented) level->channel[DIRICHLET][runs[n].highest] = 1;
     return true;
 }
 
 void sealed_balance(SealedRegions *sealed, float *channel) {
     CellRun *runs = sealed->runs;
     for (size_t n = 0; n < sealed->run_count; n++) {
+        runs[n].sum = 0; /* a root comes before the rest of its region */
         CellRun *root = &runs[runs[n].root];
         for (ptrdiff_t c = runs[n].begin; !root->vented && c < runs[n].end; c++)
             root->sum += channel[c];
@@ -85,7 +81,6 @@ void sealed_balance(SealedRegions *sealed, float *channel) {
         const CellRun *root = &runs[runs[n].root];
         for (ptrdiff_t c = runs[n].begin; !root->vented && c < runs[n].end; c++)
             channel[c] -= (float)(root->sum / root->cells);
-        runs[n].sum = 0; /* a root comes after the rest of its region */
     }
 }
 

@@ -8,7 +8,8 @@
 /* Linked cells in a line along x. */
 typedef struct {
     ptrdiff_t begin, end;
-    size_t root;       /* the last run of its region; before all are joined, a later one */
+    size_t root;       /* the first run of its region */
+    ptrdiff_t highest; /* of a root: the region's last cell */
     bool vented;       /* of a root: air touches the region */
     double cells, sum; /* of a root: over the region */
 } CellRun;
