@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "geometry/search/box_tree.h"
+#include "geometry/search/disjoint_sets.h"
 #include "math/vector.h"
 #include "scene/from_files/file_particles.h"
 #include "scene/resolve.h"
@@ -16,31 +17,21 @@ typedef struct {
     int material;
     const FileParticles *file; /* or NULL */
     uint32_t *body;
-    size_t parent; /* in a union-find, rooted at each body's first source */
 } Source;
 
 typedef struct {
     const Scene *scene;
     Source *sources;
+    uint32_t *sets; /* of the sources, one for each body */
     size_t count;
     Layout *layout;
+    const Shape *boxes;  /* around each spawn's part of the tank */
     size_t spawn, other; /* that are being tried */
-    Box around;          /* the other's bounds, in cells */
+    int laps[3];         /* of the tank, by which the first is moved along periodic axes */
+    Box around;          /* the other's box, in cells */
     size_t welds;        /* of spawns that touch */
     Report *report;
 } Grouping;
-
-static size_t root_of(Source *sources, size_t index) {
-    while (sources[index].parent != index)
-        index = sources[index].parent = sources[sources[index].parent].parent;
-    return index;
-}
-
-static void join(Source *sources, size_t one, size_t other) {
-    one = root_of(sources, one);
-    other = root_of(sources, other);
-    sources[one > other ? one : other].parent = one > other ? other : one;
-}
 
 static bool has_material(const Source *source, size_t material) {
     return source->file ? source->file->uses[material] : material == (size_t)source->material;
@@ -77,7 +68,8 @@ static bool join_namesakes(const Grouping *grouping) {
     qsort((void *)named, count, sizeof(Source *), compare_names);
     for (size_t n = 1; n < count; n++)
         if (strcmp(named[n - 1]->name, named[n]->name) == 0)
-            join(sources, (size_t)(named[n - 1] - sources), (size_t)(named[n] - sources));
+            sets_join(grouping->sets, (size_t)(named[n - 1] - sources),
+                      (size_t)(named[n] - sources));
     free((void *)named);
     return true;
 }
@@ -85,12 +77,12 @@ static bool join_namesakes(const Grouping *grouping) {
 static void join_loose_materials(const Grouping *grouping) {
     for (size_t m = 0; m < grouping->scene->material_count; m++) {
         MaterialKind kind = grouping->scene->materials[m].kind;
+        if (kind == MATERIAL_LIQUID || kind == MATERIAL_ELASTIC) continue;
         size_t first = SIZE_MAX;
-        for (size_t n = 0;
-             n < grouping->count && kind != MATERIAL_LIQUID && kind != MATERIAL_ELASTIC; n++) {
+        for (size_t n = 0; n < grouping->count; n++) {
             if (!has_material(&grouping->sources[n], m) || !may_merge(grouping, n)) continue;
             if (first == SIZE_MAX) first = n;
-            join(grouping->sources, first, n);
+            sets_join(grouping->sets, first, n);
         }
     }
 }
@@ -98,12 +90,14 @@ static void join_loose_materials(const Grouping *grouping) {
 /* ---- By touch ---- */
 
 /* Joins the two spawns if a particle with that spacing touches the other. */
-static bool touches(Grouping *grouping, const double point[3], double spacing) {
-    double reach = TOUCHING * spacing;
+static bool touches(Grouping *grouping, const double particle[3], double spacing) {
+    double reach = TOUCHING * spacing, point[3];
+    FOR_AXES(a)
+        point[a] = particle[a] + grouping->laps[a] * grouping->scene->grid.cells[a];
     if (!bounds_meet(point, point, reach, grouping->around.min, grouping->around.max) ||
         shape_distance(layout_shape(grouping->layout, grouping->other), point) > reach)
         return false;
-    join(grouping->sources, grouping->spawn, grouping->other);
+    sets_join(grouping->sets, grouping->spawn, grouping->other);
     if (grouping->welds++ == 0)
         report_note(grouping->report,
                     "spawns[%zu]: it touches spawns[%zu], so they are one body; a \"body\" name "
@@ -123,11 +117,18 @@ static bool run_is_apart(void *user, const Lattice *lattice, const SiteRun *run)
     return true;
 }
 
-static double extent_of(const Grouping *grouping, size_t spawn) {
-    double min[3], max[3];
-    Shape box = grid_clipped_box(&grouping->scene->grid, &grouping->scene->spawns[spawn].shape);
-    shape_bounds(&box, min, max);
-    return (max[0] - min[0]) * (max[1] - min[1]) * (max[2] - min[2]);
+static double volume_of(const Shape *box) {
+    return box->size[0] * box->size[1] * box->size[2];
+}
+
+static Box bounds_in_cells(const Grid *grid, const Shape *box) {
+    Box bounds;
+    shape_bounds(box, bounds.min, bounds.max);
+    FOR_AXES(a) {
+        bounds.min[a] = (bounds.min[a] - grid->min[a]) / grid->cell_size;
+        bounds.max[a] = (bounds.max[a] - grid->min[a]) / grid->cell_size;
+    }
+    return bounds;
 }
 
 /* Tries the smaller spawn's particles against the larger one's shape. A file has no shape. */
@@ -135,12 +136,13 @@ static bool try_pair(void *user, size_t other) {
     Grouping *grouping = user;
     Source *sources = grouping->sources;
     if (!may_merge(grouping, other) || sources[other].file ||
-        root_of(sources, other) == root_of(sources, grouping->spawn))
+        set_of(grouping->sets, other) == set_of(grouping->sets, grouping->spawn))
         return true;
     const FileParticles *file = sources[grouping->spawn].file;
-    if (!file && extent_of(grouping, grouping->spawn) > extent_of(grouping, other)) return true;
+    if (!file && volume_of(&grouping->boxes[grouping->spawn]) > volume_of(&grouping->boxes[other]))
+        return true;
     grouping->other = other;
-    shape_bounds(layout_shape(grouping->layout, other), grouping->around.min, grouping->around.max);
+    grouping->around = bounds_in_cells(&grouping->scene->grid, &grouping->boxes[other]);
     for (size_t n = 0; file && n < file->count; n++)
         if (material_is_solid(&grouping->scene->materials[file->items[n].material]) &&
             touches(grouping, file->items[n].position, cbrtf(file->items[n].volume)))
@@ -150,30 +152,43 @@ static bool try_pair(void *user, size_t other) {
     return !layout_lacks_memory(grouping->layout);
 }
 
+/* Tries a spawn, and its periodic images, against those whose boxes are near. */
+static bool try_neighbours(Grouping *grouping, const BoxTree *tree, size_t spawn) {
+    const Scene *scene = grouping->scene;
+    const Grid *grid = &scene->grid;
+    double reach = TOUCHING * grid->cell_size / scene->solver.particles_per_axis;
+    grouping->spawn = spawn;
+    for (int image = 0; image < 27; image++) {
+        BoxSearch search = {.limit = scene->spawn_count, .found = try_pair, .user = grouping};
+        shape_bounds(&grouping->boxes[spawn], search.box.min, search.box.max);
+        int laps[3] = {image % 3 - 1, image / 3 % 3 - 1, image / 9 - 1};
+        bool exists = true;
+        FOR_AXES(a) {
+            exists &= laps[a] == 0 || grid_is_periodic(grid, a);
+            grouping->laps[a] = laps[a];
+            search.box.min[a] += laps[a] * grid->cells[a] * grid->cell_size - reach;
+            search.box.max[a] += laps[a] * grid->cells[a] * grid->cell_size + reach;
+        }
+        if (exists && !box_tree_search(tree, &search)) return false;
+    }
+    return true;
+}
+
 static bool join_touching_spawns(Grouping *grouping) {
     const Scene *scene = grouping->scene;
     if (scene->spawn_count < 2) return true;
-    Shape *shapes = calloc(scene->spawn_count, sizeof *shapes);
+    Shape *boxes = calloc(scene->spawn_count, sizeof *boxes);
+    grouping->boxes = boxes;
     grouping->layout = layout_create(scene, LAYOUT_SPAWNS);
-    for (size_t n = 0; shapes && n < scene->spawn_count; n++)
-        shapes[n] = grid_clipped_box(&scene->grid, &scene->spawns[n].shape);
-    BoxTree *tree = shapes ? box_tree_create(shapes, scene->spawn_count) : NULL;
+    for (size_t n = 0; boxes && n < scene->spawn_count; n++)
+        boxes[n] = grid_clipped_box(&scene->grid, &scene->spawns[n].shape);
+    BoxTree *tree = boxes ? box_tree_create(boxes, scene->spawn_count) : NULL;
     bool going = tree && grouping->layout;
-    for (size_t n = 0; going && n < scene->spawn_count; n++) {
-        BoxSearch search = {.limit = scene->spawn_count, .found = try_pair, .user = grouping};
-        shape_bounds(&shapes[n], search.box.min, search.box.max);
-        FOR_AXES(a) {
-            search.box.min[a] -=
-                TOUCHING * scene->grid.cell_size / scene->solver.particles_per_axis;
-            search.box.max[a] +=
-                TOUCHING * scene->grid.cell_size / scene->solver.particles_per_axis;
-        }
-        grouping->spawn = n;
-        if (may_merge(grouping, n)) going = box_tree_search(tree, &search);
-    }
+    for (size_t n = 0; going && n < scene->spawn_count; n++)
+        if (may_merge(grouping, n)) going = try_neighbours(grouping, tree, n);
     box_tree_destroy(tree);
     layout_destroy(grouping->layout);
-    free(shapes);
+    free(boxes);
     return going;
 }
 
@@ -201,7 +216,7 @@ static void number_bodies(const Grouping *grouping, Scene *scene) {
     Report *report = grouping->report;
     for (size_t n = 0; n < grouping->count && scene->solid_body_count <= MAX_SOLID_BODIES; n++) {
         if (!is_solid(grouping, n)) continue;
-        size_t root = root_of(sources, n);
+        size_t root = set_of(grouping->sets, n);
         *sources[n].body = root < n ? *sources[root].body : (uint32_t)scene->solid_body_count;
         if (root == n)
             scene->solid_body_count += 1 + (sources[n].file ? sources[n].file->last_body : 0);
@@ -227,18 +242,21 @@ void resolve_bodies(Scene *scene, Report *report) {
         Spawn *spawn = n < scene->spawn_count ? &scene->spawns[n] : NULL;
         Emitter *emitter = spawn ? NULL : &scene->emitters[n - scene->spawn_count];
         sources[n] =
-            spawn ? (Source){spawn->body_name, spawn->material, spawn->particles, &spawn->body, n}
-                  : (Source){emitter->body_name, emitter->material, NULL, &emitter->body, n};
+            spawn ? (Source){spawn->body_name, spawn->material, spawn->particles, &spawn->body}
+                  : (Source){emitter->body_name, emitter->material, NULL, &emitter->body};
         if (sources[n].name) check_name(&grouping, n);
         if (spawn && !isnan(spawn->k0) && !(spawn->hydrostatic && is_solid(&grouping, n)))
             report_fault(report, "spawns[%zu].k0: only a solid that is \"hydrostatic\" has one", n);
         solids += is_solid(&grouping, n);
     }
     if (solids > 0 && scene_takes_long_steps(scene) && report_is_clean(report)) {
-        join_loose_materials(&grouping);
-        if (!join_namesakes(&grouping) || !join_touching_spawns(&grouping))
+        grouping.sets = sets_create(grouping.count);
+        if (grouping.sets) join_loose_materials(&grouping);
+        if (grouping.sets && join_namesakes(&grouping) && join_touching_spawns(&grouping))
+            number_bodies(&grouping, scene);
+        else
             report_allocation(report, NULL);
-        number_bodies(&grouping, scene);
+        free(grouping.sets);
     }
     free(sources);
 }

@@ -288,6 +288,22 @@ def test_a_block_drifts_with_the_water_over_a_smooth_collider():
     assert moved[0] == pytest.approx(0.1, rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("walls", "left", "right", "is_one"),
+    [
+        ({"x": "periodic"}, ((0, 0.1), (0, 0.1)), ((0.4, 0.64), (0, 0.1)), True),
+        ({"x": "periodic"}, ((-1, 0.3), (0, 0.1)), ((0.6, 2), (0, 0.1)), True),
+        ({"x": "periodic"}, ((0.02, 0.1), (0, 0.1)), ((0.4, 2), (0, 0.1)), False),
+        ({"x": "periodic"}, ((0, 0.1), (0, 0.1)), ((0.4, 0.64), (0.12, 0.2)), False),
+        ({}, ((0, 0.1), (0, 0.1)), ((0.4, 0.64), (0, 0.1)), False),
+    ],
+)
+def test_spawns_touch_across_a_periodic_boundary(walls, left, right, is_one):
+    scene = planar([block(*left), block(*right)], (0.64, 0.32), walls)
+    notes = pbmpm("check", write_scene(".", scene)).stderr
+    assert ("they are one body" in notes, "are 2 bodies" in notes) == (is_one, not is_one)
+
+
 def test_a_note_says_that_touching_spawns_are_one_body():
     scene = planar([block((0, 0.2), (0, 0.1)), block((0, 0.1), (0.1, 0.2))])
     assert "spawns[1]: it touches spawns[0]" in pbmpm("check", write_scene(".", scene)).stderr
