@@ -62,7 +62,7 @@ static void find_thin_wall(TriangleTree *skin, const Triangle *triangle, Batch *
         beyond[a] = start[a] + (length + MESH_NUDGE) * inwards[a];
     if (skin_encloses(skin, beyond)) return;
 
-    double thickness = greater(0, length - MESH_NUDGE);
+    double thickness = length > 2 * MESH_NUDGE ? length - MESH_NUDGE : 0;
     Triangle sheet = *triangle;
     FOR_AXES(corner)
         FOR_AXES(a)
