@@ -1,6 +1,6 @@
-/* Fuzzes the readers of meshes, terrain and points. An input is a file's extension, a line feed and
- * its bytes. It must be refused in one line with a remedy, or give finite numbers within the
- * limits. A survey is then made into a raster with no gaps. No file is opened.
+/* Fuzzes the readers of meshes, terrain, points and tables. An input is a file's extension, a line
+ * feed and its bytes. It must be refused in one line with a remedy, or give finite numbers within
+ * the limits. A survey is then made into a raster with no gaps. No file on disk is opened.
  *
  *   CC=clang meson setup build-fuzz -Dfuzz=true -Db_sanitize=address,undefined -Db_lundef=false
  *   ninja -C build-fuzz && python3 tests/e2e/files/writers.py build-fuzz/files
@@ -9,8 +9,12 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "formats/csv.h"
 #include "formats/mesh/mesh_file.h"
+#include "formats/png_file.h"
 #include "formats/points/point_file.h"
 #include "formats/raster/survey_file.h"
 #include "require.h"
@@ -88,6 +92,41 @@ static void try_survey(const char *name, Slice file) {
     survey_release(&survey);
 }
 
+static void try_map_tile(Slice file) {
+    Picture picture;
+    ShortString fault = {""};
+    if (!png_file_read(file.at, slice_length(file), &picture, &fault)) {
+        check_fault(&fault);
+        return;
+    }
+    Survey survey = {0};
+    REQUIRE(raster_of_picture(&picture, ENCODING_TERRAIN_RGB, &survey.raster));
+    free(picture.pixels);
+    make_ground(&survey);
+    survey_release(&survey);
+}
+
+static void check_table(pbmpm_status status, CsvTable *table, int columns) {
+    REQUIRE(status || table->count > 0);
+    for (size_t row = 0; row < table->count; row++)
+        for (int column = 0; column < columns; column++)
+            REQUIRE(isfinite(table->rows[row][column]));
+    free(table->rows);
+}
+
+/* Its reader takes a path, so this makes a file in memory. */
+static void try_table(Slice file) {
+    int descriptor = memfd_create("table", 0), columns = 0;
+    REQUIRE(write(descriptor, file.at, slice_length(file)) == (ssize_t)slice_length(file));
+    ShortString path = short_string("/proc/self/fd/%d", descriptor);
+    CsvTable table;
+    pbmpm_status status = csv_read_in_order(path.text, NULL, &table, &columns);
+    check_table(status, &table, columns);
+    status = csv_read(path.text, (const char *[MAX_CSV_COLUMNS]){"x", "z"}, NULL, &table);
+    check_table(status, &table, 2);
+    close(descriptor);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -98,5 +137,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     try_mesh(name.text, file);
     try_points(name.text, file);
     if (is_survey_file(name.text)) try_survey(name.text, file);
+    if (has_extension(name.text, "png")) try_map_tile(file);
+    if (has_extension(name.text, "csv")) try_table(file);
     return 0;
 }

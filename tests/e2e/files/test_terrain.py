@@ -1,14 +1,12 @@
 """Terrain from surveys, in true heights and map coordinates."""
 
-import io
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from exports import stored_triangles
-from PIL import Image
-from writers import esri_grid, geo_tags, named_system, ply, rows, tiff, with_mask
+from writers import esri_grid, geo_tags, named_system, ply, rows, saved, tiff, with_mask
 
 from conftest import pbmpm, read_frame, run_scene, write_scene
 
@@ -51,12 +49,6 @@ def surface_of(scene):
 def assert_is_the_ground(points, tolerance=0.02):
     assert len(points) > 500
     np.testing.assert_allclose(points[:, 2], ground(points[:, 0], points[:, 1]), atol=tolerance)
-
-
-def saved(array, kind, **options):
-    data = io.BytesIO()
-    Image.fromarray(array).save(data, kind, **options)
-    return data.getvalue()
 
 
 def in_base_256(numbers):

@@ -13,6 +13,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 CORNERS = np.array([[n & 1, n >> 1 & 1, n >> 2] for n in range(8)], dtype=float)
 SQUARES = [(0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5)]
@@ -164,6 +165,12 @@ def ply(columns, values, faces=""):
     return (header + rows(values) + faces).encode()
 
 
+def saved(array, kind, **options):
+    data = io.BytesIO()
+    Image.fromarray(array).save(data, kind, **options)
+    return data.getvalue()
+
+
 def write_seeds(folder):
     nodes = [{"children": [1], "scale": [1, 2, 3]}, {"mesh": 0, "rotation": [0, 1, 0, 0]}]
     heights = np.arange(20, dtype="<f4").reshape(4, 5) - 1
@@ -187,6 +194,7 @@ def write_seeds(folder):
         ("tif", with_mask(tiff(heights, named_system((1, 2), 3, "a (ft) + b")), heights > 2)),
         ("tif", tiff(heights, tags)),
         ("tif", tiff(heights.astype(">i2"), {34264: [1.0, *[0.0] * 4, -1.0, *[0.0] * 10]}, 16)),
+        ("png", saved(points[:, :4].reshape(5, 6, 4).astype("u1"), "PNG")),
         ("xyz", rows(points[:, :3]).encode()),
         ("csv", ("x;y;z;vx;vy;vz;mass\n" + rows(points / 2, separator=";")).encode()),
     ]
