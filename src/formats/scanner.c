@@ -1,6 +1,8 @@
 #include "formats/scanner.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,10 +12,16 @@ Scanner scanner_of(const void *bytes, size_t size, ShortString *fault) {
     return (Scanner){.rest = {bytes, (const char *)bytes + size}, .fault = fault};
 }
 
-bool scan_damaged(Scanner *scanner, const char *cause) {
-    if (!scanner->line) return scan_refuse(scanner, "is damaged: %s; export it again", cause);
-    return scan_refuse(scanner, "is damaged at line %zu: %s; export it again", scanner->line,
-                       cause);
+bool scan_damaged(Scanner *scanner, const char *cause_format, ...) {
+    ShortString cause, line = {""};
+    va_list arguments;
+    va_start(arguments, cause_format);
+    vsnprintf(cause.text, sizeof cause.text, cause_format, arguments);
+    va_end(arguments);
+    if (scanner->line) line = short_string(" at line %zu", scanner->line);
+    return scan_refuse(scanner, "is damaged%s%s%s: %s; export it again",
+                       scanner->part ? " in " : "", scanner->part ? scanner->part : "", line.text,
+                       cause.text);
 }
 
 bool scan_lacks_memory(Scanner *scanner) {
@@ -61,8 +69,7 @@ static bool could_group_thousands(Slice word, const char *comma) {
 bool scan_number(Scanner *scanner, Slice word, double *number) {
     if (word.at == word.end) return scan_damaged(scanner, "a number is missing");
     if (!slice_to_number(word, number) || !isfinite(*number))
-        return scan_damaged(
-            scanner, short_string("\"%s\" is not a finite number", slice_excerpt(word).text).text);
+        return scan_damaged(scanner, "\"%s\" is not a finite number", slice_excerpt(word).text);
     for (const char *c = word.at; c < word.end; c++) {
         scanner->has_point |= *c == '.';
         if (*c != ',') continue;
@@ -118,6 +125,10 @@ bool slice_to_number(Slice word, double *number) {
 bool slice_to_nan(Slice word, double *number) {
     *number = NAN;
     return slice_is(word, "nan") || slice_is(word, "-nan");
+}
+
+bool is_file_count(double number) {
+    return number >= 0 && number <= UINT32_MAX && number == floor(number);
 }
 
 ShortString slice_excerpt(Slice slice) {

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Slice rest;            /* of the file */
     size_t line;           /* the last one taken, or 0 where lines mean nothing */
+    const char *part;      /* of the file, that is being read, or NULL */
     ShortString *fault;    /* a clause to follow the file's name, with the cause and the remedy */
     Slice comma_number;    /* the first number that had a comma */
     bool has_point;        /* some number had one */
@@ -24,7 +25,7 @@ typedef struct {
 Scanner scanner_of(const void *bytes, size_t size, ShortString *fault);
 
 #define scan_refuse(scanner, ...) (*(scanner)->fault = short_string(__VA_ARGS__), false)
-bool scan_damaged(Scanner *scanner, const char *cause);
+bool scan_damaged(Scanner *scanner, const char *cause_format, ...) PRINTF_LIKE(2, 3);
 bool scan_lacks_memory(Scanner *scanner);
 
 /* Refuses UTF-16, and binary data. */
@@ -61,6 +62,9 @@ bool slice_to_number(Slice word, double *number);
 
 /* Whether it is "nan", which it then stores. */
 bool slice_to_nan(Slice word, double *number);
+
+/* Whether it is whole, and fits 32 bits with no sign. */
+bool is_file_count(double number);
 
 /* For a message: cut short, and with anything but printable ASCII replaced. */
 ShortString slice_excerpt(Slice slice);

@@ -9,6 +9,9 @@ enum { MAX_SAMPLED_SHAPES = 256, MAX_SAMPLED_AREA = 2 * MAX_SURFACE_CELLS };
 /* A mesh this many times the tank's size is probably in the wrong unit. */
 static const double SUSPECT_RATIO = 10;
 
+/* In cell faces. A mesh with more takes seconds to prepare. */
+static const double SLOW_AREA = 1e5;
+
 /* In cells: grid.max moves this far without a warning. */
 static const double ON_WALL = 0.01;
 
@@ -17,6 +20,7 @@ typedef struct {
     const Asset *asset;
     int kind, axis, part;
     double size[3], thickness; /* for a mesh, the size is the scale */
+    bool is_unit_assumed;      /* neither the scene nor the mesh's file gave one */
     bool continued[FACE_COUNT];
     TerrainPlan terrain;
 } Recipe;
@@ -56,9 +60,11 @@ static ShortString unit_hint(double in_file, double tank) {
                         tank / in_file);
 }
 
-/* Before any SDF is built. */
-static bool check_mesh_size(ShapeMaker *maker, const TriangleList *triangles,
-                            const MeshOptions *options, const char *place) {
+/* Before any SDF is built. A caller may see warnings only afterwards, so a unit that is in doubt
+ * must be stated if that would take long. */
+static bool check_mesh_size(ShapeMaker *maker, const Recipe *recipe, const MeshOptions *options,
+                            const char *place) {
+    const TriangleList *triangles = &recipe->asset->mesh.triangles;
     MeshFacts facts = mesh_measure(triangles, options);
     if (!facts.triangle_count) return true;
     double min[3], max[3], h = options->cell_size, area = facts.area / (h * h);
@@ -67,11 +73,13 @@ static bool check_mesh_size(ShapeMaker *maker, const TriangleList *triangles,
     double tank = longest_side(maker->grid->min, maker->grid->max);
     bool fits = across / h <= MAX_CELLS_ACROSS && area <= MAX_SURFACE_CELLS;
     if (across > SUSPECT_RATIO * tank || across < h / 2) {
+        bool must_confirm = fits && recipe->is_unit_assumed && area > SLOW_AREA;
         report_message(
-            maker->report, fits ? PBMPM_WARNING : PBMPM_ERROR,
-            "%s: the mesh is %.4g m across, in a tank of %.4g m with cells of %.4g m; %s", place,
-            across, tank, h, unit_hint(longest_side(min, max), tank).text);
-        if (!fits) return false;
+            maker->report, fits && !must_confirm ? PBMPM_WARNING : PBMPM_ERROR,
+            "%s: the mesh is %.4g m across, in a tank of %.4g m with cells of %.4g m; %s%s", place,
+            across, tank, h, unit_hint(longest_side(min, max), tank).text,
+            must_confirm ? ", or if that size is meant, give \"scale\": 1" : "");
+        if (!fits || must_confirm) return false;
     }
     if (!fits || (maker->sampled_area += area) <= MAX_SAMPLED_AREA) return true;
     report_fault(maker->report,
@@ -126,7 +134,7 @@ static bool sample_mesh(ShapeMaker *maker, const Recipe *recipe, const char *pla
                            .cell_size = maker->grid->cell_size};
     memcpy(options.scale, recipe->size, sizeof options.scale);
     const TriangleList *triangles = &recipe->asset->mesh.triangles;
-    if (!check_mesh_size(maker, triangles, &options, place)) return false;
+    if (!check_mesh_size(maker, recipe, &options, place)) return false;
     MeshFacts facts;
     if (!accept_sampled(maker, shape_mesh(triangles, &options, &facts, shape), place,
                         "no triangle of the mesh has an area; check the file and its \"scale\"",
@@ -142,6 +150,7 @@ static bool plan_mesh(ShapeKeys *keys, const char *place, Report *report, Recipe
         recipe->asset ? &recipe->asset->mesh : &(MeshFile){.unit = 1, .up_axis = 2};
     if (isnan(keys->scale[0])) {
         keys->scale[0] = keys->scale[1] = keys->scale[2] = file->unit;
+        recipe->is_unit_assumed = file->unit == 1;
         if (file->unit != 1)
             report_note(report, "%s: the file's own unit gives it a \"scale\" of %g", place,
                         file->unit);

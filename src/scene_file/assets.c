@@ -95,6 +95,10 @@ static char *read_companion(Companions *companions, const char *name, size_t *si
 static bool decode(Reading *reading, SceneFile *file, const void *bytes, size_t size,
                    ShortString *fault) {
     Asset *asset = &file->asset;
+    if (size == 0) {
+        *fault = short_string("is empty; export it again");
+        return false;
+    }
     if (file->kind == ASSET_MESH)
         return mesh_file_read(asset->path, bytes, size, &reading->companions, &asset->mesh, fault);
     if (file->kind == ASSET_POINTS)

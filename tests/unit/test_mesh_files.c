@@ -164,14 +164,16 @@ static void faults_are_named(void **state) {
         {"a.fbx", "", ".stl, .obj, .ply"},
         {"a.obj", "v 0 0 0\r\n\r\nv 1 x 0\r\n", "line 3"},
         {"a.obj", "v 0 0 0\n", "no faces"},
-        {"a.obj", "v 0 0 0\nf 1 2 3\n", "do not match"},
+        {"a.obj", "v 0 0 0\nf 1 1 1\nf 1 2 3\n",
+         "face 2 has a corner that is not one of the 1 vert"},
+        {"a.obj", "v 0 0 0\nf 1 1 -2\n", "line 2: a face has a corner"},
         {"a.obj", "v 0 0 1e99\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "finite"},
         {"a.off", "OFF BINARY\n", "as text"},
         {"a.off", "OFF\n1.5 1\n", "header"},
         {"a.ply", "ply\nformat ascii 1.0\nelement vertex 1\n", "header is cut short"},
-        {"a.ply", PLY("4000000000"), "cut short"},
+        {"a.ply", PLY("4000000000"), "cut short, at vertex 2 of 4000000000"},
         {"a.ply", PLY("1") "900000000 0 0 0\n", "too many corners"},
-        {"a.ply", PLY("1") "4 0 1 2 900000000\n", "do not match"},
+        {"a.ply", PLY("1") "4 0 1 2 900000000\n", "face 1 has a corner"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_true(isnan(read_volume(cases[i][0], cases[i][1], strlen(cases[i][1]))));

@@ -97,7 +97,8 @@ static bool read_use(Package *package, const char **attributes, bool is_item) {
     const char *path = attribute(attributes, "path", NULL);
     const char *matrix = attribute(attributes, "transform", "1 0 0 0 1 0 0 0 1 0 0 0");
     Use use = {.id.model = package->model, .is_item = is_item};
-    if (path) use.id.model = zip_name_locate(package->archive, path + (*path == '/'), 0);
+    if (path)
+        use.id.model = zip_name_locate(package->archive, path + (*path == '/'), ZIP_FL_NOCASE);
     double numbers[12];
     if (!mesh_visit_part(package->reader, 0) || !read_numbers(package, matrix, 12, numbers) ||
         !read_numbers(package, attribute(attributes, "objectid", ""), 1, &use.id.number))
@@ -131,6 +132,10 @@ static bool close_object(Package *package) {
 static bool read_element(Package *package, const char *name, const char **attributes) {
     if (++package->depth > MAX_XML_DEPTH)
         return scan_damaged(&package->reader->scanner, "its XML is nested too deeply");
+    if (strcmp(without_prefix(name), "beamlattice") == 0 ||
+        strcmp(without_prefix(name), "booleanshape") == 0)
+        return scan_refuse(&package->reader->scanner, "has a %s; export it as triangles",
+                           without_prefix(name));
     if (strcmp(name, "vertex") == 0) return read_vertex(package, attributes);
     if (strcmp(name, "triangle") == 0) return read_triangle(package, attributes);
     if (strcmp(name, "component") == 0) return read_use(package, attributes, false);
@@ -146,6 +151,7 @@ static void stop(Package *package) {
 
 static void on_start(void *user, const char *name, const char **attributes) {
     Package *package = user;
+    package->reader->scanner.line = XML_GetCurrentLineNumber(package->parser);
     if (!package->refused && !read_element(package, name, attributes)) stop(package);
 }
 
@@ -163,15 +169,15 @@ static bool parse_stream(Package *package, zip_file_t *file) {
         void *chunk = XML_GetBuffer(package->parser, CHUNK_BYTES);
         if (!chunk) return scan_lacks_memory(scanner);
         size = zip_fread(file, chunk, CHUNK_BYTES);
-        if (size < 0) return scan_damaged(scanner, zip_file_strerror(file));
+        if (size < 0) return scan_damaged(scanner, "%s", zip_file_strerror(file));
         package->xml_bytes += (double)size;
         if (package->xml_bytes > MAX_XML_BYTES)
             return scan_refuse(scanner, "unpacks to more than %d MiB; simplify it",
                                MAX_XML_BYTES >> 20);
         if (XML_ParseBuffer(package->parser, (int)size, size == 0) == XML_STATUS_OK) continue;
-        const char *cause = XML_ErrorString(XML_GetErrorCode(package->parser));
+        scanner->line = XML_GetCurrentLineNumber(package->parser);
         return !package->refused &&
-               scan_damaged(scanner, short_string("in its XML, %s", cause).text);
+               scan_damaged(scanner, "%s", XML_ErrorString(XML_GetErrorCode(package->parser)));
     }
     return true;
 }
@@ -179,7 +185,7 @@ static bool parse_stream(Package *package, zip_file_t *file) {
 static bool parse_model(Package *package) {
     Scanner *scanner = &package->reader->scanner;
     zip_file_t *file = zip_fopen_index(package->archive, (zip_uint64_t)package->model, 0);
-    if (!file) return scan_damaged(scanner, zip_strerror(package->archive));
+    if (!file) return scan_damaged(scanner, "%s", zip_strerror(package->archive));
     package->parser = XML_ParserCreate(NULL);
     XML_SetUserData(package->parser, package);
     XML_SetElementHandler(package->parser, on_start, on_end);
@@ -200,7 +206,8 @@ static bool place(Package *package, const Use *use, const Transform *parent, int
     const Object *object =
         bsearch(&use->id, package->objects, package->object_count, sizeof(Object), by_id);
     if (!object)
-        return scan_damaged(&package->reader->scanner, "it refers to a part that it does not have");
+        return scan_damaged(&package->reader->scanner, "object %.10g is used, but is not there",
+                            use->id.number);
     Transform own = transform_product(parent, &use->transform);
     bool placed =
         mesh_visit_part(package->reader, depth) && mesh_place(package->reader, object->part, &own);
@@ -210,9 +217,16 @@ static bool place(Package *package, const Use *use, const Transform *parent, int
 }
 
 static bool read_archive(Package *package) {
+    Scanner *scanner = &package->reader->scanner;
     for (; package->model < zip_get_num_entries(package->archive, 0); package->model++) {
         const char *name = zip_get_name(package->archive, (zip_uint64_t)package->model, 0);
-        if (name && has_extension(name, "model") && !parse_model(package)) return false;
+        if (!name || !has_extension(name, "model")) continue;
+        ShortString shown = slice_excerpt(slice_of(name));
+        scanner->part = shown.text;
+        bool parsed = parse_model(package);
+        scanner->part = NULL;
+        scanner->line = 0;
+        if (!parsed) return false;
     }
     if (!package->object_count) return true;
     qsort(package->objects, package->object_count, sizeof(Object), by_id);

@@ -10,22 +10,22 @@
 
 enum { MODE_TRIANGLES = 4, MODE_STRIP, MODE_FAN };
 
-/* Leaves the numbers as they are if the array is absent. */
-static bool read_numbers(Gltf *gltf, const cJSON *array, int count, double *numbers) {
+/* Leaves the numbers as they are if the array is absent. These two write no fault. */
+static bool read_numbers(const cJSON *array, int count, double *numbers) {
     int found = 0;
     for (const cJSON *item = array ? array->child : NULL; item && found < count; item = item->next)
         numbers[found++] = cJSON_GetNumberValue(item);
-    return !array || found == count || gltf_damaged(gltf, "a node's transform is garbled");
+    return !array || found == count;
 }
 
 /* A matrix, by columns; or a scale, then a rotation, then a translation. */
-static bool read_transform(Gltf *gltf, const cJSON *node, Transform *transform) {
+static bool read_transform(const cJSON *node, Transform *transform) {
     double matrix[16], shift[3] = {0}, q[4] = {0, 0, 0, 1}, scale[3] = {1, 1, 1};
     const cJSON *given = gltf_member(node, "matrix");
-    if (!read_numbers(gltf, given, 16, matrix) ||
-        !read_numbers(gltf, gltf_member(node, "translation"), 3, shift) ||
-        !read_numbers(gltf, gltf_member(node, "rotation"), 4, q) ||
-        !read_numbers(gltf, gltf_member(node, "scale"), 3, scale))
+    if (!read_numbers(given, 16, matrix) ||
+        !read_numbers(gltf_member(node, "translation"), 3, shift) ||
+        !read_numbers(gltf_member(node, "rotation"), 4, q) ||
+        !read_numbers(gltf_member(node, "scale"), 3, scale))
         return false;
     FOR_AXES(column) {
         double axis[3] = {0}, turned[3];
@@ -38,16 +38,6 @@ static bool read_transform(Gltf *gltf, const cJSON *node, Transform *transform) 
     return true;
 }
 
-static bool add_vertices(MeshReader *reader, const Accessor *positions) {
-    for (size_t i = 0; i < positions->count; i++) {
-        double point[3];
-        FOR_AXES(a)
-            point[a] = accessor_value(positions, i, a);
-        if (!mesh_add_vertex(reader, point)) return false;
-    }
-    return true;
-}
-
 /* Which of a primitive's indices is a corner of a triangle. */
 static size_t index_of_corner(int mode, size_t triangle, int corner) {
     if (mode == MODE_TRIANGLES) return 3 * triangle + corner;
@@ -55,24 +45,14 @@ static size_t index_of_corner(int mode, size_t triangle, int corner) {
     return triangle + (mode == MODE_STRIP && triangle % 2 ? 3 - corner : corner);
 }
 
-static bool add_faces(MeshReader *reader, int mode, const Accessor *indices) {
-    size_t count = mode == MODE_TRIANGLES ? indices->count / 3
-                   : indices->count > 2   ? indices->count - 2
-                                          : 0;
-    for (size_t triangle = 0; triangle < count; triangle++) {
-        if (!mesh_begin_face(reader, 3)) return false;
-        FOR_AXES(corner) {
-            size_t at = index_of_corner(mode, triangle, corner);
-            if (!mesh_add_corner(reader, indices->at ? accessor_value(indices, at, 0) : (double)at))
-                return false;
-        }
-    }
-    return true;
+static size_t count_triangles(int mode, size_t indices) {
+    if (mode == MODE_TRIANGLES) return indices / 3;
+    return indices > 2 ? indices - 2 : 0;
 }
 
-/* Points and lines are left out. */
+/* Points and lines are left out. Many primitives may share one array of positions, so only those
+ * that are used are read. */
 static bool place_primitive(Gltf *gltf, const cJSON *primitive, const Transform *transform) {
-    MeshReader *reader = gltf->reader;
     double mode = gltf_number(primitive, "mode", MODE_TRIANGLES);
     const cJSON *position = gltf_member(gltf_member(primitive, "attributes"), "POSITION");
     const cJSON *listed = gltf_member(primitive, "indices");
@@ -80,10 +60,23 @@ static bool place_primitive(Gltf *gltf, const cJSON *primitive, const Transform 
     Accessor positions = {0};
     if (!gltf_accessor(gltf, position, 3, &positions)) return false;
     Accessor indices = {.count = positions.count};
-    MeshPart before = mesh_part_since(reader, NO_PART);
-    return (!listed || gltf_accessor(gltf, listed, 1, &indices)) &&
-           add_vertices(reader, &positions) && add_faces(reader, (int)mode, &indices) &&
-           mesh_place(reader, mesh_part_since(reader, before), transform);
+    if (listed && !gltf_accessor(gltf, listed, 1, &indices)) return false;
+    size_t count = count_triangles((int)mode, indices.count);
+    if (!mesh_check_room(gltf->reader, (double)count)) return false;
+    for (size_t n = 0; n < count; n++) {
+        Triangle triangle;
+        FOR_AXES(corner) {
+            size_t at = index_of_corner((int)mode, n, corner);
+            double vertex = listed ? accessor_value(&indices, at, 0) : (double)at;
+            if (!is_file_count(vertex) || vertex >= (double)positions.count)
+                return gltf_damaged(gltf, GLTF_ACCESSORS, listed,
+                                    "has an index that is not a vertex");
+            FOR_AXES(a)
+                triangle.corners[corner][a] = accessor_value(&positions, (size_t)vertex, a);
+        }
+        if (!mesh_add_triangle(gltf->reader, &triangle, transform)) return false;
+    }
+    return true;
 }
 
 static bool place_mesh(Gltf *gltf, const cJSON *index, const Transform *transform) {
@@ -101,8 +94,9 @@ static bool place_nodes(Gltf *gltf, const cJSON *indices, const Transform *paren
     cJSON_ArrayForEach(index, indices) {
         const cJSON *node = gltf_item(gltf, GLTF_NODES, index), *mesh = gltf_member(node, "mesh");
         Transform own;
-        if (!node || !mesh_visit_part(gltf->reader, depth) || !read_transform(gltf, node, &own))
-            return false;
+        if (!node || !mesh_visit_part(gltf->reader, depth)) return false;
+        if (!read_transform(node, &own))
+            return gltf_damaged(gltf, GLTF_NODES, index, "has a garbled transform");
         own = transform_product(parent, &own);
         if ((mesh && !place_mesh(gltf, mesh, &own)) ||
             !place_nodes(gltf, gltf_member(node, "children"), &own, depth + 1))

@@ -9,8 +9,12 @@
 /* Members are found by a search, so this keeps each visit to a part quick. */
 enum { MOST_MEMBERS = 64 };
 
-bool gltf_damaged(Gltf *gltf, const char *cause) {
-    return scan_damaged(&gltf->reader->scanner, cause);
+static const char *const LIST_NAMES[GLTF_LIST_COUNT] = {"scenes",    "nodes",       "meshes",
+                                                        "accessors", "bufferViews", "buffers"};
+
+bool gltf_damaged(Gltf *gltf, GltfList list, const cJSON *index, const char *clause) {
+    return scan_damaged(&gltf->reader->scanner, "%s[%.10g] %s", LIST_NAMES[list],
+                        cJSON_GetNumberValue(index), clause);
 }
 
 const cJSON *gltf_member(const cJSON *object, const char *name) {
@@ -30,15 +34,14 @@ static const char *text_of(const cJSON *object, const char *name) {
     return text ? text : "";
 }
 
-static bool is_count(double number) {
-    return number >= 0 && number <= UINT32_MAX && number == floor(number);
-}
-
 const cJSON *gltf_item(Gltf *gltf, GltfList list, const cJSON *index) {
     double number = cJSON_GetNumberValue(index);
-    if (is_count(number) && (size_t)number < gltf->lists[list].count)
+    if (is_file_count(number) && (size_t)number < gltf->lists[list].count)
         return gltf->lists[list].items[(size_t)number];
-    gltf_damaged(gltf, "it refers to a part that it does not have");
+    if (isnan(number))
+        scan_damaged(&gltf->reader->scanner, "an index of its %s is missing", LIST_NAMES[list]);
+    else
+        gltf_damaged(gltf, list, index, "is used, but is not there");
     return NULL;
 }
 
@@ -61,7 +64,7 @@ static bool parse(Gltf *gltf) {
     if (slice_length(rest) >= GLB_HEADER && memcmp(rest.at, "glTF", 4) == 0) {
         rest.at += GLB_HEADER;
         if (!take_chunk(&rest, &text) || (rest.at < rest.end && !take_chunk(&rest, &gltf->chunk)))
-            return gltf_damaged(gltf, "it is cut short");
+            return scan_damaged(scanner, "it is cut short");
     } else if (!scan_check_text(scanner)) {
         return false;
     }
@@ -70,18 +73,19 @@ static bool parse(Gltf *gltf) {
         values += *c == ',' || *c == '[' || *c == '{';
     if (values > MAX_JSON_VALUES)
         return scan_refuse(scanner, "has more than %d values; join its parts", MAX_JSON_VALUES);
-    gltf->json = cJSON_ParseWithLength(text.at, slice_length(text));
-    if (!gltf->json) return gltf_damaged(gltf, "its JSON is garbled or cut short");
+    const char *end = text.at;
+    gltf->json = cJSON_ParseWithLengthOpts(text.at, slice_length(text), &end, false);
+    if (!gltf->json)
+        return scan_damaged(scanner, "its JSON is garbled or cut short, after %td bytes",
+                            end - scanner->rest.at);
     return *text_of(gltf_member(gltf->json, "asset"), "version") == '2' ||
            scan_refuse(scanner, "is not glTF 2; export it as that");
 }
 
 bool gltf_open(Gltf *gltf) {
-    static const char *const NAMES[GLTF_LIST_COUNT] = {"scenes",    "nodes",       "meshes",
-                                                       "accessors", "bufferViews", "buffers"};
     if (!parse(gltf)) return false;
     for (int list = 0; list < GLTF_LIST_COUNT; list++) {
-        const cJSON *array = gltf_member(gltf->json, NAMES[list]), *item = NULL;
+        const cJSON *array = gltf_member(gltf->json, LIST_NAMES[list]), *item = NULL;
         const cJSON **items = (const cJSON **)calloc(cJSON_GetArraySize(array) + 1, sizeof(void *));
         if (!items) return scan_lacks_memory(&gltf->reader->scanner);
         gltf->lists[list].items = items;
@@ -102,16 +106,16 @@ void gltf_close(Gltf *gltf) {
 
 /* ---- Buffers ---- */
 
-static bool decode_base64(Gltf *gltf, const char *uri, GltfBuffer *buffer) {
+static bool decode_base64(Gltf *gltf, const cJSON *index, const char *uri, GltfBuffer *buffer) {
     static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const char *text = strstr(uri, ";base64,");
-    if (!text) return gltf_damaged(gltf, "a buffer is not in base64");
+    if (!text) return gltf_damaged(gltf, GLTF_BUFFERS, index, "is not in base64");
     buffer->bytes = malloc(strlen(text));
     if (!buffer->bytes) return scan_lacks_memory(&gltf->reader->scanner);
     unsigned bits = 0, held = 0;
     for (text += strlen(";base64,"); *text && *text != '='; text++) {
         const char *digit = strchr(DIGITS, *text);
-        if (!digit) return gltf_damaged(gltf, "a buffer is not in base64");
+        if (!digit) return gltf_damaged(gltf, GLTF_BUFFERS, index, "is not in base64");
         bits = bits << 6 | (unsigned)(digit - DIGITS);
         held += 6;
         if (held < 8) continue;
@@ -152,7 +156,8 @@ static bool find_buffer(Gltf *gltf, const cJSON *index, Slice *bytes) {
     if (!*uri) return true;
     GltfBuffer *buffer = &gltf->buffers[index->valueint];
     bool is_inline = strncmp(uri, "data:", strlen("data:")) == 0;
-    if (!buffer->bytes && !(is_inline ? decode_base64 : read_companion)(gltf, uri, buffer))
+    if (!buffer->bytes &&
+        !(is_inline ? decode_base64(gltf, index, uri, buffer) : read_companion(gltf, uri, buffer)))
         return false;
     *bytes = (Slice){buffer->bytes, buffer->bytes + buffer->size};
     return true;
@@ -185,15 +190,17 @@ bool gltf_accessor(Gltf *gltf, const cJSON *index, int width, Accessor *accessor
     BinaryType type;
     if (!find_type(gltf_number(json, "componentType", 0), &type) ||
         strcmp(text_of(json, "type"), width == 3 ? "VEC3" : "SCALAR") != 0)
-        return gltf_damaged(gltf, "positions or indices are of the wrong type");
+        return gltf_damaged(gltf, GLTF_ACCESSORS, index, "is of the wrong type");
 
     double element = width * type.bytes, stride = gltf_number(view, "byteStride", element);
     double start = gltf_number(view, "byteOffset", 0), length = gltf_number(view, "byteLength", 0);
     double offset = gltf_number(json, "byteOffset", 0), count = gltf_number(json, "count", 0);
-    if (!is_count(stride) || !is_count(start) || !is_count(offset) || !is_count(count) ||
-        count == 0 || stride < element || !(offset + (count - 1) * stride + element <= length) ||
+    if (!is_file_count(stride) || !is_file_count(start) || !is_file_count(offset) ||
+        !is_file_count(count) || count == 0 || stride < element ||
+        !(offset + (count - 1) * stride + element <= length) ||
         start + length > (double)slice_length(buffer))
-        return gltf_damaged(gltf, "its data is cut short, or is not where it says");
+        return gltf_damaged(gltf, GLTF_ACCESSORS, index,
+                            "has data that is cut short, or is not where it says");
     bool normalized = cJSON_IsTrue(gltf_member(json, "normalized")) && type.kind != BINARY_FLOAT;
     *accessor =
         (Accessor){buffer.at + (size_t)(start + offset), (size_t)count, (size_t)stride, type,

@@ -38,7 +38,8 @@ typedef struct {
 bool gltf_open(Gltf *gltf);
 void gltf_close(Gltf *gltf);
 
-bool gltf_damaged(Gltf *gltf, const char *cause);
+/* The clause follows the item's name, as in "nodes[3]". */
+bool gltf_damaged(Gltf *gltf, GltfList list, const cJSON *index, const char *clause);
 
 /* These two refuse nothing. The number is NaN if the member is something else. */
 const cJSON *gltf_member(const cJSON *object, const char *name);

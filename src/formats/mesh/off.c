@@ -1,5 +1,4 @@
 /* Geomview's Object File Format, as text: counts, a line for each vertex, and one for each face. */
-#include <math.h>
 #include <string.h>
 
 #include "formats/mesh/reader.h"
@@ -29,10 +28,8 @@ static bool read_counts(Scanner *scanner, double counts[2]) {
     if (slice_is(word, "binary")) return scan_refuse(scanner, "is binary; export it as text");
     if (word.at == word.end && !next_line(scanner, &line)) return false;
     if (!scan_numbers(scanner, &line, 2, counts)) return false;
-    for (int i = 0; i < 2; i++)
-        if (counts[i] < 0 || counts[i] != floor(counts[i]))
-            return scan_damaged(scanner, "the header makes no sense");
-    return true;
+    return (is_file_count(counts[0]) && is_file_count(counts[1])) ||
+           scan_damaged(scanner, "the header's counts make no sense");
 }
 
 static bool read_face(MeshReader *reader, Slice line) {

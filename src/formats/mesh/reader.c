@@ -24,6 +24,31 @@ MeshPart mesh_part_since(const MeshReader *reader, MeshPart start) {
                       {start.faces[1], reader->face_length}};
 }
 
+bool mesh_check_room(MeshReader *reader, double triangles) {
+    return (double)reader->mesh->triangles.count + triangles <= MAX_MESH_TRIANGLES ||
+           scan_refuse(&reader->scanner, "has more than %d triangles; simplify it",
+                       MAX_MESH_TRIANGLES);
+}
+
+bool mesh_add_triangle(MeshReader *reader, const Triangle *own, const Transform *transform) {
+    TriangleList *triangles = &reader->mesh->triangles;
+    Triangle placed;
+    FOR_AXES(corner)
+        FOR_AXES(a) {
+            const double *row = transform->rows[a];
+            placed.corners[corner][a] = vector_dot(row, own->corners[corner]) + row[3];
+            if (!isfinite((float)placed.corners[corner][a]))
+                return scan_damaged(&reader->scanner,
+                                    "triangle %zu has a corner that is not a finite point",
+                                    triangles->count + 1);
+        }
+    double across[3];
+    vector_cross(transform->rows[0], transform->rows[1], across);
+    if (vector_dot(across, transform->rows[2]) < 0) triangle_flip(&placed);
+    return mesh_check_room(reader, 1) &&
+           (triangle_list_add(triangles, &placed) || scan_lacks_memory(&reader->scanner));
+}
+
 bool mesh_add_vertex(MeshReader *reader, const double point[3]) {
     if (reader->vertices.count == MAX_FILE_POINTS)
         return scan_refuse(&reader->scanner, "has more than %d vertices; simplify it",
@@ -31,22 +56,13 @@ bool mesh_add_vertex(MeshReader *reader, const double point[3]) {
     return point_list_add(&reader->vertices, point) || scan_lacks_memory(&reader->scanner);
 }
 
-static bool refuse_triangle_count(MeshReader *reader) {
-    return scan_refuse(&reader->scanner, "has more than %d triangles; simplify it",
-                       MAX_MESH_TRIANGLES);
-}
-
 static bool refuse_corners(MeshReader *reader) {
     return scan_refuse(&reader->scanner, "has faces with too many corners; export it as triangles");
 }
 
-static bool refuse_corner(MeshReader *reader) {
-    return scan_damaged(&reader->scanner, "its faces do not match its vertices");
-}
-
 bool mesh_add_corner(MeshReader *reader, double vertex) {
-    if (!(vertex >= 0 && vertex < MAX_FILE_POINTS) || vertex != floor(vertex))
-        return refuse_corner(reader);
+    if (!is_file_count(vertex))
+        return scan_damaged(&reader->scanner, "a face has a corner that is not a vertex");
     if (!ARRAY_MAKE_ROOM(reader->faces, reader->face_length, reader->face_capacity))
         return scan_lacks_memory(&reader->scanner);
     reader->faces[reader->face_length++] = (uint32_t)vertex;
@@ -57,8 +73,7 @@ bool mesh_begin_face(MeshReader *reader, double corners) {
     if (corners < 3) return scan_damaged(&reader->scanner, "a face has fewer than three corners");
     if (corners > MOST_CORNERS) return refuse_corners(reader);
     reader->triangle_count += corners - 2;
-    if (reader->triangle_count > MAX_MESH_TRIANGLES) return refuse_triangle_count(reader);
-    return mesh_add_corner(reader, corners);
+    return mesh_check_room(reader, reader->triangle_count) && mesh_add_corner(reader, corners);
 }
 
 bool mesh_visit_part(MeshReader *reader, int depth) {
@@ -123,8 +138,7 @@ static bool is_ear(const Face *face, const Triangle *ear) {
 }
 
 /* A face that crosses itself may have no ear, and then any corner will do. */
-static bool add_face(MeshReader *reader, Face *face, bool mirrored) {
-    TriangleList *triangles = &reader->mesh->triangles;
+static bool add_face(MeshReader *reader, Face *face, const Transform *transform) {
     if (face->count > 3) find_normal(face);
     for (int tip = 1, tries = 0; face->count >= 3; tip %= face->count) {
         Triangle ear = ear_at(face, tip);
@@ -134,9 +148,7 @@ static bool add_face(MeshReader *reader, Face *face, bool mirrored) {
             tip++;
             continue;
         }
-        if (mirrored) triangle_flip(&ear);
-        if (triangles->count == MAX_MESH_TRIANGLES) return refuse_triangle_count(reader);
-        if (!triangle_list_add(triangles, &ear)) return scan_lacks_memory(&reader->scanner);
+        if (!mesh_add_triangle(reader, &ear, transform)) return false;
         face->count--;
         memmove(face->corners + tip, face->corners + tip + 1,
                 (size_t)(face->count - tip) * sizeof *face->corners);
@@ -145,32 +157,21 @@ static bool add_face(MeshReader *reader, Face *face, bool mirrored) {
     return true;
 }
 
-static bool place_vertex(MeshReader *reader, size_t vertex, const Transform *transform,
-                         double point[3]) {
-    double *const *columns = reader->vertices.columns;
-    double own[3] = {columns[0][vertex], columns[1][vertex], columns[2][vertex]};
-    FOR_AXES(a) {
-        point[a] = vector_dot(transform->rows[a], own) + transform->rows[a][3];
-        if (!isfinite((float)point[a]))
-            return scan_damaged(&reader->scanner, "a vertex is not a finite point");
-    }
-    return true;
-}
-
 bool mesh_place(MeshReader *reader, MeshPart part, const Transform *transform) {
-    double across[3];
-    vector_cross(transform->rows[0], transform->rows[1], across);
-    bool mirrored = vector_dot(across, transform->rows[2]) < 0;
     reader->scanner.line = 0;
     Face face;
-    for (size_t at = part.faces[0]; at < part.faces[1];) {
+    for (size_t at = part.faces[0], number = 1; at < part.faces[1]; number++) {
         face.count = (int)reader->faces[at++];
         for (int i = 0; i < face.count; i++) {
             size_t vertex = part.vertices[0] + reader->faces[at++];
-            if (vertex >= part.vertices[1]) return refuse_corner(reader);
-            if (!place_vertex(reader, vertex, transform, face.corners[i])) return false;
+            if (vertex >= part.vertices[1])
+                return scan_damaged(&reader->scanner,
+                                    "face %zu has a corner that is not one of the %zu vertices",
+                                    number, part.vertices[1] - part.vertices[0]);
+            FOR_AXES(a)
+                face.corners[i][a] = reader->vertices.columns[a][vertex];
         }
-        if (!add_face(reader, &face, mirrored)) return false;
+        if (!add_face(reader, &face, transform)) return false;
     }
     return true;
 }

@@ -8,7 +8,8 @@
 /* Of the tree of parts in a glTF or 3MF file. */
 enum { MAX_ASSEMBLY_DEPTH = 64, MAX_ASSEMBLY_PARTS = 1000000 };
 
-/* A reader adds vertices and faces, and then places them: once, or for each use of a part. */
+/* A reader adds triangles. Or it adds vertices and faces, and then places them: once, or for each
+ * use of a part. */
 typedef struct {
     Scanner scanner;
     Companions *companions;
@@ -38,6 +39,10 @@ typedef struct {
 MeshPart mesh_part_since(const MeshReader *reader, MeshPart start);
 
 #define NO_PART ((MeshPart){{0}, {0}})
+
+/* Refuses the file if that many more triangles would pass the limit. */
+bool mesh_check_room(MeshReader *reader, double triangles);
+bool mesh_add_triangle(MeshReader *reader, const Triangle *own, const Transform *transform);
 
 bool mesh_add_vertex(MeshReader *reader, const double point[3]);
 

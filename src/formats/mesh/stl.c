@@ -1,31 +1,22 @@
 /* STL, as text or binary. */
+#include <string.h>
+
 #include "formats/mesh/reader.h"
 #include "math/axes.h"
-
-/* Of the last three vertices. */
-static bool add_facet(MeshReader *reader) {
-    if (!mesh_begin_face(reader, 3)) return false;
-    FOR_AXES(corner) {
-        if (!mesh_add_corner(reader, (double)reader->vertices.count - 3 + corner)) return false;
-    }
-    return true;
-}
 
 static bool read_text(MeshReader *reader) {
     Scanner *scanner = &reader->scanner;
     bool has_ended = false;
-    int corners = 0;
+    Triangle facet;
+    size_t corners = 0;
     for (Slice line; scan_line(scanner, &line);) {
         Slice word = slice_next_word(&line);
         if (slice_is(word, "vertex")) {
-            double point[3];
-            if (!scan_numbers(scanner, &line, 3, point) || !mesh_add_vertex(reader, point))
-                return false;
-            corners++;
+            if (!scan_numbers(scanner, &line, 3, facet.corners[corners++ % 3])) return false;
             has_ended = false;
         } else if (slice_is(word, "endfacet") || (slice_is(word, "endsolid") && corners)) {
             if (corners != 3) return scan_damaged(scanner, "a facet does not have three corners");
-            if (!add_facet(reader)) return false;
+            if (!mesh_add_triangle(reader, &facet, &IDENTITY_TRANSFORM)) return false;
             corners = 0;
         }
         has_ended |= slice_is(word, "endsolid");
@@ -39,19 +30,21 @@ enum { TITLE = 80, HEADER = TITLE + 4, RECORD = 50 };
 static bool read_binary(MeshReader *reader) {
     const char *bytes = reader->scanner.rest.at;
     size_t size = slice_length(reader->scanner.rest);
-    if (size < HEADER) return scan_damaged(&reader->scanner, "it is cut short");
+    if (size < HEADER || !memchr(bytes, 0, size))
+        return scan_refuse(&reader->scanner, "is neither a binary STL nor UTF-8 text that begins "
+                                             "with \"solid\"; export it again");
     size_t count = (size_t)binary_number(bytes + TITLE, (BinaryType){BINARY_UNSIGNED, 4}, false);
     if (count != (size - HEADER) / RECORD)
-        return scan_damaged(&reader->scanner, "its length does not match its count of triangles");
+        return scan_damaged(&reader->scanner, "it counts %zu triangles, but has the length of %zu",
+                            count, (size - HEADER) / RECORD);
+    if (!mesh_check_room(reader, (double)count)) return false;
     for (size_t i = 0; i < count; i++) {
         const char *at = bytes + HEADER + i * RECORD + sizeof(float[3]);
-        FOR_AXES(corner) {
-            double point[3];
+        Triangle facet;
+        FOR_AXES(corner)
             for (int a = 0; a < 3; a++, at += sizeof(float))
-                point[a] = binary_number(at, (BinaryType){BINARY_FLOAT, 4}, false);
-            if (!mesh_add_vertex(reader, point)) return false;
-        }
-        if (!add_facet(reader)) return false;
+                facet.corners[corner][a] = binary_number(at, (BinaryType){BINARY_FLOAT, 4}, false);
+        if (!mesh_add_triangle(reader, &facet, &IDENTITY_TRANSFORM)) return false;
     }
     return true;
 }
@@ -67,5 +60,5 @@ static bool is_text(Scanner scanner) {
 }
 
 bool read_stl(MeshReader *reader) {
-    return (is_text(reader->scanner) ? read_text : read_binary)(reader) && mesh_place_all(reader);
+    return (is_text(reader->scanner) ? read_text : read_binary)(reader);
 }

@@ -1,7 +1,5 @@
 #include "formats/points/ply.h"
 
-#include <math.h>
-
 #include "formats/points/columns.h"
 
 enum { MOST_ELEMENTS = 16, MOST_PROPERTIES = 128 };
@@ -13,6 +11,7 @@ typedef struct {
 } Property;
 
 typedef struct {
+    Slice name;
     bool is_vertex, is_face;
     uint64_t count;
     Property properties[MOST_PROPERTIES];
@@ -28,6 +27,8 @@ typedef struct {
     Format format;
     Element elements[MOST_ELEMENTS];
     int element_count;
+    const Element *element; /* that is being read */
+    uint64_t row;
     Slice line; /* what is left of it, in a text file */
 } Ply;
 
@@ -50,10 +51,6 @@ static bool parse_type(Slice word, BinaryType *type) {
     return false;
 }
 
-static bool is_count(double number) {
-    return number >= 0 && number <= UINT32_MAX && number == floor(number);
-}
-
 static bool parse_format(Ply *ply, Slice line) {
     static const char *const NAMES[] = {"ascii", "binary_little_endian", "binary_big_endian"};
     Slice word = slice_next_word(&line);
@@ -66,9 +63,10 @@ static bool parse_element(Ply *ply, Slice line) {
     Slice name = slice_next_word(&line);
     double count;
     if (ply->element_count == MOST_ELEMENTS || !slice_to_number(slice_next_word(&line), &count) ||
-        !is_count(count))
+        !is_file_count(count))
         return false;
     Element *element = &ply->elements[ply->element_count++];
+    element->name = name;
     element->is_vertex = slice_is(name, "vertex");
     element->is_face = slice_is(name, "face");
     element->count = (uint64_t)count;
@@ -128,6 +126,12 @@ static bool choose_columns(Ply *ply) {
 
 /* ---- The body ---- */
 
+static bool refuse_as_short(const Ply *ply) {
+    return scan_damaged(ply->scanner, "it is cut short, at %s %.0f of %.0f",
+                        slice_excerpt(ply->element->name).text, (double)ply->row + 1,
+                        (double)ply->element->count);
+}
+
 /* A value that is not needed may be anything, such as a normal that is not a number. */
 static bool take_value(Ply *ply, BinaryType type, bool needed, double *value) {
     Scanner *scanner = ply->scanner;
@@ -135,8 +139,7 @@ static bool take_value(Ply *ply, BinaryType type, bool needed, double *value) {
         Slice word = slice_next_word(&ply->line);
         return (!needed && word.at < word.end) || scan_number(scanner, word, value);
     }
-    if (slice_length(scanner->rest) < (size_t)type.bytes)
-        return scan_damaged(scanner, "it is cut short");
+    if (slice_length(scanner->rest) < (size_t)type.bytes) return refuse_as_short(ply);
     *value = binary_number(scanner->rest.at, type, ply->format == PLY_BIG_ENDIAN);
     scanner->rest.at += type.bytes;
     return true;
@@ -146,7 +149,7 @@ static bool take_list(Ply *ply, const Property *property) {
     const PlyFaces *faces = property->is_corners ? ply->faces : NULL;
     double count = 0, value = 0;
     if (!take_value(ply, property->count_type, true, &count)) return false;
-    if (!is_count(count)) return scan_damaged(ply->scanner, "the length of a list is garbled");
+    if (!is_file_count(count)) return scan_damaged(ply->scanner, "the length of a list is garbled");
     if (faces && !faces->begin(faces->user, count)) return false;
     for (uint32_t i = 0; i < (uint32_t)count; i++)
         if (!take_value(ply, property->type, faces, &value) ||
@@ -155,10 +158,11 @@ static bool take_list(Ply *ply, const Property *property) {
     return true;
 }
 
-static bool take_row(Ply *ply, const Element *element) {
+static bool take_row(Ply *ply) {
+    const Element *element = ply->element;
     double row[COLUMN_COUNT] = {0}, unused;
     if (ply->format == PLY_TEXT && !scan_line(ply->scanner, &ply->line))
-        return scan_damaged(ply->scanner, "it is cut short");
+        return refuse_as_short(ply);
     for (int i = 0; i < element->property_count; i++) {
         const Property *property = &element->properties[i];
         bool needed = property->column != NO_COLUMN;
@@ -174,9 +178,8 @@ bool ply_read(Scanner *scanner, PointList *points, const PlyFaces *faces) {
     Ply ply = {.scanner = scanner, .points = points, .faces = faces};
     if (!parse_header(&ply) || !choose_columns(&ply)) return false;
     if (ply.format != PLY_TEXT) scanner->line = 0;
-    for (const Element *element = ply.elements; element < ply.elements + ply.element_count;
-         element++)
-        for (uint64_t n = 0; n < element->count && element->property_count > 0; n++)
-            if (!take_row(&ply, element)) return false;
+    for (ply.element = ply.elements; ply.element < ply.elements + ply.element_count; ply.element++)
+        for (ply.row = 0; ply.row < ply.element->count && ply.element->property_count; ply.row++)
+            if (!take_row(&ply)) return false;
     return true;
 }

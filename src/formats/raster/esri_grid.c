@@ -69,7 +69,8 @@ static bool read_heights(Scanner *scanner, double no_data, const Raster *raster)
                 (float)height_or_gap(value, no_data);
         }
     return count == raster_size(raster) ||
-           scan_damaged(scanner, "it has fewer heights than ncols times nrows");
+           scan_damaged(scanner, "it has fewer heights than ncols times nrows: %zu of %zu", count,
+                        raster_size(raster));
 }
 
 bool read_esri_grid(Scanner *scanner, Survey *survey) {

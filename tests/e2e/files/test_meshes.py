@@ -36,6 +36,7 @@ BLOCKS = {
     "inline.gltf": gltf(NODES, INLINE),
     "apart.GLTF": gltf(NODES, "the%20cube.bin"),
     "a.3mf": three_mf(TURNED, ITEM, "centimeter"),
+    "cased.3mf": three_mf(TURNED.replace("3D/cube", "3d/Cube"), ITEM, "centimeter"),
     "rounded.stl": stl(BLOCK[TRIANGLES] + np.random.default_rng(1).normal(0, 1e-7, (12, 3, 3))),
 }
 
@@ -69,6 +70,27 @@ def test_keys_win_over_what_the_file_says():
     assert resolved("a.glb", gltf([{"mesh": 0}]), up_axis="z")["up_axis"] == "z"
 
 
+def test_primitives_may_share_a_large_array_of_positions():
+    """Its 100,000 vertices would be past the limit if each of 300 primitives had its own."""
+    document = json.loads(gltf(NODES, "shared.bin"))
+    document["meshes"][0]["primitives"] = [
+        {"attributes": {"POSITION": 0}, "indices": min(n, 1) + 1} for n in range(300)
+    ]
+    document["accessors"].append(document["accessors"][1] | {"count": 1})
+    document["accessors"][0]["count"] = 100_000
+    document["bufferViews"][0]["byteLength"] = 1_600_000
+    Path("shared.bin").write_bytes(CUBE_BUFFER.ljust(1_600_000, b"\0"))
+    scene = scene_of("a.gltf", json.dumps(document).encode())
+    assert "384 particles" in pbmpm("check", write_scene(".", scene)).stderr
+
+
+def test_a_doubtful_unit_must_be_stated_before_a_long_preparation():
+    scene = write_scene(".", scene_of("a.off", off(CORNERS * 70)))
+    said = pbmpm("check", scene, status=2).stderr
+    assert 'give "scale": 0.01, or if that size is meant, give "scale": 1' in said
+    assert "70 m across" in pbmpm("check", scene, "--set", "spawns[0].scale=1").stderr
+
+
 def test_a_changed_buffer_stops_a_resume():
     run = run_scene(".", scene_of("a.gltf", BLOCKS["apart.GLTF"]))
     Path("the cube.bin").write_bytes(CUBE_BUFFER + b"more")
@@ -80,21 +102,27 @@ DOUBLING = [{"children": [n + 1, n + 1]} for n in range(40)] + [{}]
 FAULTS = [
     ("a.glb", BLOCKS["a.glb"][:-9], "cut short"),
     ("a.gltf", BLOCKS["inline.gltf"][:-9], "JSON is garbled or cut short"),
-    ("a.gltf", gltf(NODES, INLINE[:-20]), "data is cut short"),
+    ("a.gltf", gltf(NODES, INLINE[:-20]), "accessors[1] has data that is cut short"),
     ("a.gltf", gltf(NODES, "lost.bin"), 'needs "lost.bin", which cannot be read'),
     ("a.gltf", gltf(NODES, "%2e./the%20cube.bin"), "outside its folder"),
     ("a.glb", gltf(NODES, extensionsRequired=["KHR_draco_mesh_compression"]), "needs KHR_draco"),
     ("a.glb", gltf(NODES, asset={"version": "1.0"}), "not glTF 2"),
     ("a.glb", gltf([{"children": [0]}]), "holds itself"),
     ("a.glb", gltf(DOUBLING), "more than 1000000 parts"),
-    ("a.glb", gltf([{"mesh": 3}]), "a part that it does not have"),
+    ("a.glb", gltf([{"mesh": 3}]), "meshes[3] is used, but is not there"),
     ("a.3mf", BLOCKS["a.3mf"][:-30], "not a ZIP archive"),
-    ("a.3mf", three_mf("<object>", ITEM), "a number is missing"),
-    ("a.3mf", three_mf("<a>", ITEM), "mismatched tag"),
+    ("a.3mf", three_mf("<object>", ITEM), "in 3D/3dmodel.model at line 1: a number is missing"),
+    ("a.3mf", three_mf("<a>\n\n", ITEM), "at line 3: mismatched tag"),
     ("a.3mf", three_mf(assembly(2, 'objectid="2"'), ITEM), "holds itself"),
-    ("a.3mf", three_mf("", ITEM), "a part that it does not have"),
+    ("a.3mf", three_mf("", ITEM), "object 2 is used, but is not there"),
     ("a.3mf", three_mf(TURNED, ITEM, "cubit"), "unit is unknown"),
     ("a.3mf", three_mf(TURNED, ""), "has no faces"),
+    ("a.3mf", three_mf(TURNED + "<b:beamlattice/>", ITEM), "has a beamlattice"),
+    ("a.glb", gltf([{"scale": [1, 2]}]), "nodes[0] has a garbled transform"),
+    ("a.glb", gltf(NODES).replace(b'"count": 8', b'"count": 7'), "accessors[1] has an index"),
+    ("a.stl", bytes(80) + b"\3\0\0\0" + bytes(120), "counts 3 triangles, but has the length of 2"),
+    ("a.stl", b"<!DOCTYPE html>\n" * 9, "neither a binary STL nor"),
+    ("a.obj", b"", "is empty"),
 ]
 
 
