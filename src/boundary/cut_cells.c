@@ -175,6 +175,7 @@ PORTABLE static float first_share(const CutNode *cut) {
 
 PORTABLE static void begin_sides(CutNode *cut) {
     cut->sees[SIDE_FRONT] = cut->sees[SIDE_BEHIND] = SEES_ALL;
+    memset(cut->gaps, 0, sizeof cut->gaps);
     cut->parting.distance = cut->distance;
     real_copy(cut->parting.normal, cut->normal, 3);
 }

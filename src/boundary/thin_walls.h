@@ -98,12 +98,28 @@ PORTABLE static inline bool edge_is_open(const Patch *patch, const int32_t node[
            segment_is_open(patch, node, to, distance, corner, -ANCHOR_DISTANCE / 2);
 }
 
+/* An edge is nearest to the colliders at one of its ends, unless the distance falls from both. */
+PORTABLE static inline float gap_beside_edge(const Patch *patch, const int32_t node[3], int axis,
+                                             const CutNode *cut, const CutNode *next) {
+    float gap = fminf(cut->distance, next->distance);
+    bool dips = cut->normal[axis] < 0 && next->normal[axis] > 0;
+    for (int quarter = 1; quarter < 4 && dips && gap > 0; quarter++) {
+        const PosedCollider *nearest;
+        double point[3];
+        node_point(node, point);
+        point[axis] += 0.25 * quarter;
+        gap = fminf(gap, least_distance(patch, point, &nearest));
+    }
+    return real_clamp(gap, 0, 1);
+}
+
 /* To the next node along each axis, where that is in `known`. */
 PORTABLE static inline void find_open_edges(const Patch *patch, const NodeBox *known,
                                             const int32_t node[3], CutNode *cut) {
     FOR_AXES(a) {
         const CutNode *next = &cut[node_box_stride(&patch->box, a)];
         cut->open_edges[a] = node[a] < known->max[a] && edge_is_open(patch, node, a, cut, next);
+        if (cut->open_edges[a]) cut->gaps[a] = gap_beside_edge(patch, node, a, cut, next);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef PBMPM_MPM_LONG_STEP_GEOMETRY_STAGES_H
 #define PBMPM_MPM_LONG_STEP_GEOMETRY_STAGES_H
 
+#include "mpm/long_step/gaps.h"
 #include "mpm/long_step/site.h"
 
 /* ---- Cut cells, a brick at a time ---- */
@@ -40,6 +41,7 @@ FORMULA void store_cut_node(const LiquidGrid *grid, const CutNode *cut, ContactR
     row->rim[x] = NO_SHAPE;
     FOR_AXES(a) {
         row->normal[a][x] = cut->parting.normal[a];
+        row->gaps[a][x] = cut->gaps[a];
         row->velocity[a][x] = 0;
     }
     for (int n = 0; n < 2; n++) {
@@ -114,9 +116,8 @@ FORMULA void link_rows(const LiquidGrid *grid, int index) {
 
 /* ---- Thin walls ---- */
 
-/* A corner this far from every collider, which sees all the others, joins the two sides of an edge.
- */
-#define BRIDGING_DISTANCE 0.3F
+/* Over the middle of a wall's rim the normal tells neither side, so a corner's place counts too. */
+#define PLACE_WEIGHT 0.5F
 
 FORMULA Place corner_place(const LiquidGrid *grid, Place cell, int corner) {
     return place_beside(grid, cell, corner_step(corner, 0), corner_step(corner, 1),
@@ -129,31 +130,37 @@ FORMULA int direction_between(int corner, int other) {
                         corner_step(other, 2) - corner_step(corner, 2));
 }
 
-/* Two open corners that do not see each other seed the halves. A corner that both see joins the one
- * whose normal is more like its own. */
-FORMULA int32_t second_half(const LiquidGrid *grid, Place cell) {
-    Place corners[CORNERS];
-    int seeds[2] = {-1, -1};
-    for (int k = 0; k < CORNERS; k++)
-        corners[k] = corner_place(grid, cell, k);
-    for (int j = 0; j < CORNERS; j++) {
-        if (CONTACT(corners[j], open) == 0) continue;
-        bool sees_all = true;
-        for (int k = 0; k < CORNERS; k++) {
+/* Looks for two open corners that do not see each other. */
+FORMULA bool find_seeds(const LiquidGrid *grid, const Place corners[CORNERS], int seeds[2]) {
+    for (int j = 0; j < CORNERS; j++)
+        for (int k = 0; k < CORNERS && CONTACT(corners[j], open) > 0; k++) {
             if (has_bit(CONTACT_BITS(corners[j], sees[SIDE_FRONT]), direction_between(j, k)) ||
                 CONTACT(corners[k], open) == 0)
                 continue;
-            if (seeds[0] < 0) seeds[0] = j, seeds[1] = k;
-            sees_all = false;
+            seeds[0] = j, seeds[1] = k;
+            return true;
         }
-        if (sees_all && CONTACT(corners[j], distance) > BRIDGING_DISTANCE) return 0;
-    }
+    return false;
+}
+
+/* Each half grows from a seed. A corner that both see joins the one whose normal is more like its
+ * own. */
+FORMULA int32_t second_half(const LiquidGrid *grid, Place cell) {
+    Place corners[CORNERS];
+    int seeds[2];
+    for (int k = 0; k < CORNERS; k++)
+        corners[k] = corner_place(grid, cell, k);
+    if (!find_seeds(grid, corners, seeds)) return 0;
     int32_t split = 0;
-    for (int k = 0; k < CORNERS && seeds[0] >= 0; k++) {
+    for (int k = 0; k < CORNERS; k++) {
         float likeness = 0;
-        FOR_AXES(a)
-            likeness += CONTACT(corners[k], normal[a]) * (CONTACT(corners[seeds[1]], normal[a]) -
-                                                          CONTACT(corners[seeds[0]], normal[a]));
+        FOR_AXES(a) {
+            float middle = 0.5F * (float)(corner_step(seeds[0], a) + corner_step(seeds[1], a));
+            float outward =
+                CONTACT(corners[k], normal[a]) + PLACE_WEIGHT * ((float)corner_step(k, a) - middle);
+            likeness += outward * (CONTACT(corners[seeds[1]], normal[a]) -
+                                   CONTACT(corners[seeds[0]], normal[a]));
+        }
         bool seen[2];
         for (int n = 0; n < 2; n++)
             seen[n] = has_bit(CONTACT_BITS(corners[seeds[n]], sees[SIDE_FRONT]),
@@ -164,9 +171,13 @@ FORMULA int32_t second_half(const LiquidGrid *grid, Place cell) {
 }
 
 FORMULA void split_cells(const LiquidGrid *grid, Place place) {
-    int32_t split = second_half(grid, place);
-    CONTACT_BITS(place, split) = split;
-    flag_row(grid, place, ROW_SPLIT, split != 0);
+    const SplitCell cell = {place, 0, second_half(grid, place)};
+    bool has_gap = false;
+    for (int k = 0; k < CORNERS && cell.split; k++)
+        FOR_AXES(a)
+            has_gap |= !corner_step(k, a) && gap_at_edge(grid, &cell, k, a) > 0;
+    CONTACT_BITS(place, split) = cell.split | has_gap << GAP_BIT;
+    flag_row(grid, place, ROW_SPLIT, cell.split != 0);
 }
 
 /* Which half of one of the cells around a node a side sees most of, or -1 if it sees neither. */

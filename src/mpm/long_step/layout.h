@@ -142,13 +142,13 @@ typedef struct {
 
 /* Only in bricks near shapes. It lasts until something there moves or is cut. */
 typedef struct {
-    Row distance, clearance, normal[3], open, first_share; /* as in CutNode */
+    Row distance, clearance, normal[3], open, first_share, gaps[3]; /* as in CutNode */
     Row friction, roughness;                               /* of the nearest collider */
     IntegerRow has_wall_law, keeps_steps;
     IntegerRow owners[2], nozzle, sees[SIDES];
 
     /* The rest is set in each step. */
-    IntegerRow split;             /* the corners of the cell's second half */
+    IntegerRow split;             /* the corners of the cell's second half, and GAP_BIT */
     IntegerRow cells_seen[SIDES]; /* of the 8 cells around the node: 8 bits for each half */
     IntegerRow rim;               /* the collider whose contact patch the cell borders */
     IntegerRow coupled;           /* a bit for each owner that is a free body and moves the cell */
@@ -162,6 +162,9 @@ typedef struct {
 /* Of the 8 cells around a node, numbered by their offsets from the lowest: the first halves of all.
  */
 enum { FIRST_HALVES = 0xff };
+
+/* It is set in a split cell if liquid can pass between the halves. */
+enum { GAP_BIT = CORNERS };
 
 typedef struct {
     uint64_t rows; /* a bit for each that exists, along y first */

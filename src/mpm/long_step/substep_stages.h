@@ -5,6 +5,7 @@
 
 #include "materials/step_size.h"
 #include "mpm/long_step/boundary_terms.h"
+#include "mpm/long_step/gaps.h"
 #include "mpm/long_step/sliding.h"
 
 /* The weight of the rate terms in pressure and shear stress, which damp sound. */
@@ -190,12 +191,13 @@ FORMULA void advance_rim_cells(const LiquidGrid *grid, Place place, real outflow
 
 FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
     bool split = row_has(grid, place, ROW_SPLIT);
-    real outflow = split ? half_outflow(grid, place, 0) : cell_outflow(grid, place);
+    real through = split ? flow_through_gap(grid, place) : splat(0);
+    real outflow = split ? half_outflow(grid, place, 0) + through : cell_outflow(grid, place);
     if (row_has(grid, place, ROW_RIM))
         advance_rim_cells(grid, place, outflow);
     else
         advance_pressure(grid, place, 0, outflow);
-    if (split) advance_pressure(grid, place, 1, half_outflow(grid, place, 1));
+    if (split) advance_pressure(grid, place, 1, half_outflow(grid, place, 1) - through);
     if (grid->constants.viscous) advance_shear(grid, place);
 }
 
@@ -257,6 +259,7 @@ FORMULA real split_pressure_push(const LiquidGrid *grid, Place node, real push[3
             across[a] += corner_gradient(k, a) * choose(in_first, second, first);
         }
     }
+    push_through_gaps(grid, node, push, across);
     return total;
 }
 
