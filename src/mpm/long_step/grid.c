@@ -237,6 +237,7 @@ static void prepare_liquid(SparseGrid *grid) {
     run_along_axes(grid, GRID_fold_ghosts);
     run_on_rows(grid, GRID_weigh_nodes);
     grid_run_on_open_walls(grid, GRID_even_open_wall);
+    grid_run_on_open_walls(grid, GRID_weigh_open_wall);
     run_on_rows(grid, GRID_spread_air);
     run_on_rows(grid, GRID_find_submerged);
     run_on_rows(grid, GRID_build_cells);

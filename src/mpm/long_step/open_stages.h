@@ -35,9 +35,12 @@ FORMULA void absorb_waves(const LiquidGrid *grid, Place place) {
 
 #if LANES == 1
 
-/* A wall's node has from 5/8 to 11/8 of its due mass, as a layer of particles passes it. */
-#define LEAST_EVENING (8.0F / 11)
-#define MOST_EVENING (8.0F / 5)
+/* By these shares a wall's node and the next are too heavy or light, as a layer of particles passes. */
+#define WALL_MASS_ERROR (3.0F / 8)
+#define INNER_MASS_ERROR (1.0F / 16)
+
+/* In cells of depth. A column that differs more from smooth water has air in it. */
+#define MOST_GRAIN 0.1F
 
 /* In the wall's arrays, or -1 if the node is not one of its own. */
 FORMULA int32_t index_on_wall(const LiquidGrid *grid, Place place) {
@@ -49,18 +52,24 @@ FORMULA int32_t index_on_wall(const LiquidGrid *grid, Place place) {
     return is_own ? z * (grid->size[along] + 1) + at : -1;
 }
 
-/* A particle and its image come and go at once, and would shake the wall's nodes. So these take the
- * fill of the nodes inside them. */
+/* Toward the fill of another node, as far as an error of that share in its mass would explain. */
+FORMULA void even_node(const LiquidGrid *grid, Place node, Place model, float error) {
+    if (NODE(node, inverse_mass) == 0 || NODE(model, open) == 0) return;
+    float wanted = NODE(model, volume) * NODE(node, open) / NODE(model, open);
+    float factor = real_clamp(wanted / NODE(node, volume), 1 / (1 + error), 1 / (1 - error));
+    NODE(node, mass) *= factor;
+    NODE(node, volume) *= factor;
+    NODE(node, inverse_mass) /= factor;
+}
+
+/* A particle and its image come and go at once. The two nodes that they reach would be heavy and
+ * light by turns, and their buoyancy would stir the water. So they take the fill of the third. */
 FORMULA void even_open_wall(const LiquidGrid *grid, Place place) {
-    int face = grid->axis;
+    int axis = grid->axis / 2, inward = grid->axis % 2 ? -1 : 1;
     if (index_on_wall(grid, place) < 0 || NODE(place, inverse_mass) == 0) return;
-    Place inner = step_along(grid, place, face / 2, face % 2 ? -1 : 1);
-    if (NODE(inner, open) == 0) return;
-    float wanted = NODE(inner, volume) * NODE(place, open) / NODE(inner, open);
-    float factor = real_clamp(wanted / NODE(place, volume), LEAST_EVENING, MOST_EVENING);
-    NODE(place, mass) *= factor;
-    NODE(place, volume) *= factor;
-    NODE(place, inverse_mass) /= factor;
+    Place inner = step_along(grid, place, axis, inward);
+    even_node(grid, inner, step_along(grid, inner, axis, inward), INNER_MASS_ERROR);
+    even_node(grid, place, inner, WALL_MASS_ERROR);
 }
 
 /* The depth of water that the grid finds over a cell whose centre is `depth` below the surface. It
@@ -69,6 +78,37 @@ FORMULA float smoothed_depth(float depth, float *slope) {
     float near = positive_part(1 - fabsf(depth));
     *slope = depth > 0 ? 1 - near * near / 2 : near * near / 2;
     return positive_part(depth) + near * near * near / 6;
+}
+
+/* In cells of water at rest, at that smoothed depth. */
+FORMULA float weight_above(const OpenWall *wall, float depth) {
+    return depth * (1 + wall->swelling * depth);
+}
+
+/* 0 unless the node is wet and open. */
+FORMULA float fill_of_open_part(const LiquidGrid *grid, Place node) {
+    return NODE(node, inverse_mass) > 0 ? NODE(node, volume) / NODE(node, open) : 0;
+}
+
+/* Particles weigh on the cells of a column a little otherwise than smooth water of the same depth
+ * would. The water outside is given the same grain, or the difference would drive an eddy through
+ * the wall. The lowest node of each wet column does the work. */
+FORMULA void weigh_open_wall(const LiquidGrid *grid, Place place) {
+    int32_t index = index_on_wall(grid, place), width = grid->size[1 - grid->axis / 2] + 1;
+    if (index < 0 || fill_of_open_part(grid, step_along(grid, place, 2, -1)) > 0) return;
+    const OpenWall *wall = &grid->open_walls[grid->axis];
+    int count = 0, most = grid->size[2] + 1 - index / width;
+    float weight = 0, slope;
+    for (Place node = place; count < most && fill_of_open_part(grid, node) > 0; count++) {
+        weight += fill_of_open_part(grid, node);
+        node = step_along(grid, node, 2, 1);
+    }
+    float depth = 2 * weight / (1 + sqrtf(1 + 4 * wall->swelling * weight));
+    for (int n = 0; n < count; n++, place = step_along(grid, place, 2, 1)) {
+        weight -= fill_of_open_part(grid, place);
+        float smooth = weight_above(wall, smoothed_depth(depth - (float)(n + 1), &slope));
+        wall->drives[index + n * width].grain = real_clamp(weight - smooth, -MOST_GRAIN, MOST_GRAIN);
+    }
 }
 
 /* The water outside presses on the image of each active cell, with its surface at H - lag u. That
@@ -83,7 +123,8 @@ FORMULA float gain_from_outside(const LiquidGrid *grid, Place place, float head,
         if (corner_step(k, axis) != grid->axis % 2) continue;
         float active = AT(CELL, cell_with_corner(grid, place, k), active), slope;
         float above = smoothed_depth(depth + (float)corner_step(k, 2) - 0.5F, &slope);
-        push += active * above * (1 + wall->swelling * above);
+        int32_t foot = index_on_wall(grid, step_along(grid, place, 2, -corner_step(k, 2)));
+        push += active * (weight_above(wall, above) + (foot < 0 ? 0 : wall->drives[foot].grain));
         stiffness += active * slope * wall->lag;
     }
     float mobility = MOTION(place, mobility), weight = -0.25F * wall->density * grid->gravity[2];

@@ -30,6 +30,7 @@
     X(split_cells, ROW_THIN)                      \
     X(find_cells_seen, ROW_THIN)                  \
     X(even_open_wall, ROW_ON_WALL << grid->axis)  \
+    X(weigh_open_wall, ROW_ON_WALL << grid->axis) \
     X(drive_open_wall, ROW_ON_WALL << grid->axis) \
     X(read_open_wall, ROW_ON_WALL << grid->axis)  \
     X(couple_bodies, ROW_FREE)                    \

@@ -44,7 +44,7 @@ static void drive_inlet(const Sim *sim, WaterWall *wall, int substeps) {
     for (size_t n = 0; n < node_count(wall); n++)
         wall->drives[n] =
             (WallDrive){(float)(inward(wall) * first[axis]),
-                        (float)(inward(wall) * (last[axis] - first[axis]) / substeps)};
+                        (float)(inward(wall) * (last[axis] - first[axis]) / substeps), 0};
 }
 
 static void find_heads(const Sim *sim, const WaterWall *wall, double ahead, double *heads) {
@@ -70,7 +70,7 @@ static void drive_level(const Sim *sim, WaterWall *wall, int substeps) {
         double mean = wall->mean_speeds[n % (size_t)wall->nodes[0]],
                fall = pow(fmax(mean, 0), 2) / (2 * gravity);
         wall->drives[n] = (WallDrive){(float)(first[z] + wall->lag * mean - fall),
-                                      (float)((last[z] - first[z]) / substeps)};
+                                      (float)((last[z] - first[z]) / substeps), 0};
     }
 }
 
