@@ -7,7 +7,8 @@
 
 enum { MAX_FILE_POINTS = 20000000 };
 
-/* In SI units. The stress is in the order of a frame's: xx, yy, zz, xy, yz, xz. */
+/* In SI units. The stress is in the order of a frame's: xx, yy, zz, xy, yz, xz. The gradient is by
+ * rows. */
 typedef enum {
     COLUMN_POSITION,
     COLUMN_VELOCITY = COLUMN_POSITION + 3,
@@ -16,9 +17,12 @@ typedef enum {
     COLUMN_MATERIAL,
     COLUMN_PRESSURE,
     COLUMN_PLASTIC_STRAIN,
+    COLUMN_PLASTIC_VOLUME,
+    COLUMN_DILATION,
     COLUMN_BODY,
     COLUMN_STRESS,
-    COLUMN_COUNT = COLUMN_STRESS + 6,
+    COLUMN_VELOCITY_GRADIENT = COLUMN_STRESS + 6,
+    COLUMN_COUNT = COLUMN_VELOCITY_GRADIENT + 9,
 } PointColumn;
 
 /* Starts zeroed, but for `has`. */

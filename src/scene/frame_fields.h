@@ -13,7 +13,10 @@
     X(float, stress, [6], FIELD_STRESS, "Pa", "von Mises stress (Pa)")                         \
     X(float, deformation_gradient, [3][3], FIELD_DEFORMATION_GRADIENT, "1", NULL)              \
     X(float, plastic_strain, , FIELD_PLASTIC_STRAIN, "1", "plastic strain")                    \
-    X(int32_t, body, , FIELD_BODY, "1", NULL)
+    X(int32_t, body, , FIELD_BODY, "1", NULL)                                                  \
+    X(float, velocity_gradient, [3][3], FIELD_VELOCITY_GRADIENT, "1/s", NULL)                  \
+    X(float, plastic_volume, , FIELD_PLASTIC_VOLUME, "1", NULL)                                \
+    X(float, dilation, , FIELD_DILATION, "1", NULL)
 
 #define FIELD_ENUMERATOR(type, name, dimensions, field, ...) field,
 typedef enum { FRAME_FIELDS(FIELD_ENUMERATOR) FIELD_COUNT } FrameField;

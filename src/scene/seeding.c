@@ -195,6 +195,29 @@ static bool seed_run(void *user, const Lattice *lattice, const SiteRun *run) {
     return true;
 }
 
+static void add_given_motion(Particle *particle, const Scene *scene, const FileParticle *given) {
+    double rate = scene->solver.substep_rate;
+    FOR_AXES(a) {
+        particle->displacement[a] += (float)(given->velocity[a] / (scene->grid.cell_size * rate));
+        particle->previous_displacement[a] = particle->displacement[a];
+        FOR_AXES(b)
+            particle->affine[a][b] += (float)(given->velocity_gradient[a][b] / rate);
+    }
+}
+
+/* Only a liquid with a yield stress or a flow index shows the stress that it carries. T is the
+ * deviator of that over its density. */
+static void set_shear_stress(Particle *particle, const Scene *scene, const float stress[6]) {
+    const Material *liquid = &scene->materials[particle->material];
+    if (!material_is_non_newtonian(liquid)) return;
+    double speed = scene->grid.cell_size * scene->solver.substep_rate;
+    double mean = ((double)stress[0] + stress[1] + stress[2]) / 3;
+    const double deviator[DEVIATOR_SIZE] = {stress[0] - mean, stress[1] - mean, stress[3],
+                                            stress[5], stress[4]};
+    FOR_DEVIATOR(n)
+        particle->deviatoric_impulse[n] = (float)(deviator[n] / (liquid->density * speed * speed));
+}
+
 /* The spawn's own motion adds to the file's. The volume is not changed: a file's mass is exact. */
 static bool seed_from_file(Seeder *seeder, const Spawn *spawn) {
     const Scene *scene = seeder->scene;
@@ -207,15 +230,16 @@ static bool seed_from_file(Seeder *seeder, const Spawn *spawn) {
         particle->material = given->material;
         set_position(particle, &scene->grid, given->position);
         set_displacement(particle, seeder, given->position);
-        FOR_AXES(a)
-            particle->previous_displacement[a] = particle->displacement[a] +=
-                (float)(given->velocity[a] / (scene->grid.cell_size * scene->solver.substep_rate));
+        add_given_motion(particle, scene, given);
         if (material_is_solid(&scene->materials[given->material])) {
-            solid_set_true_stress(scene, given->stress, particle);
             particle->body = spawn->body + given->body;
             particle->plastic_strain = given->plastic_strain;
+            particle->plastic_volume = given->plastic_volume;
+            particle->dilation = given->dilation;
+            solid_set_true_stress(scene, given->stress, particle);
         } else {
             set_pressure(particle, scene, fmax(given->pressure, 0));
+            set_shear_stress(particle, scene, given->stress);
         }
         particle->volume = given->volume;
         lead_with_gravity(particle, seeder);

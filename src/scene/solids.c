@@ -73,6 +73,17 @@ static double extension_for(const Material *material, const double stresses[3], 
     return fmin(fmax(is_hencky ? expm1(linear) : linear, MIN_EXTENSION), MAX_EXTENSION);
 }
 
+/* The factor on the moduli that its plastic state gives. */
+static double hardening_of(const Scene *scene, const Particle *particle) {
+    if (particle->plastic_volume == 0) return 1;
+    const Solid solid = solid_constants(scene, &scene->materials[particle->material]);
+    SolidState state;
+    PlasticUpdate update;
+    COPY_SOLID_STATE(&state, particle);
+    solid_return_map(&solid, &state, &(Stretch){0}, &update);
+    return update.hardening;
+}
+
 void solid_set_stress(const Scene *scene, const double stress[3][3], Particle *particle) {
     const Material *material = &scene->materials[particle->material];
     float packed[SYMMETRIC_SIZE], extensions[3];
@@ -83,8 +94,9 @@ void solid_set_stress(const Scene *scene, const double stress[3][3], Particle *p
             fmax(stress[symmetric_row(n)][symmetric_column(n)] / modulus, -MAX_EXTENSION),
             MAX_EXTENSION);
     spectrum_of(packed, &principal);
-    const double stresses[3] = {modulus * principal.values[0], modulus * principal.values[1],
-                                modulus * principal.values[2]};
+    double unhardened = modulus / hardening_of(scene, particle), stresses[3];
+    FOR_AXES(i)
+        stresses[i] = unhardened * principal.values[i];
     FOR_AXES(i)
         extensions[i] = (float)extension_for(material, stresses, i);
     spectrum_compose(extensions, principal.axes, particle->elastic_extension);

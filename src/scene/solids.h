@@ -17,7 +17,7 @@ double solid_least_rate(const Scene *scene, const Material *material);
 Solid solid_constants(const Scene *scene, const Material *material);
 
 /* Gives a particle the elastic strain of a Kirchhoff stress, in Pa with tension positive. That is
- * the force on a unit of its volume at rest. */
+ * the force on a unit of its volume at rest. Its plastic state must be set already. */
 void solid_set_stress(const Scene *scene, const double stress[3][3], Particle *particle);
 
 /* The same for Cauchy's stress, as xx, yy, zz, xy, yz, xz. One beyond the yield surface returns to

@@ -107,7 +107,7 @@ pbmpm_status pbmpm_sim_find(const Sim *sim, pbmpm_kind kind, const char *name, c
 
 /* Why the particles do not have what these arrays ask for, or NULL. */
 static const char *lack_of(const Scene *scene, const FrameArrays *arrays) {
-    if (arrays->stress && scene->solver.method != METHOD_PBMPM)
+    if ((arrays->stress || arrays->velocity_gradient) && scene->solver.method != METHOD_PBMPM)
         return "only the method \"pbmpm\" has it";
     if (arrays->deformation_gradient && scene_has_solids(scene) && !scene_tracks_deformation(scene))
         return "solids keep it only if it is in output.fields; add it there";

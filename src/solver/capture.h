@@ -46,8 +46,9 @@ FORMULA size_t capture_row(const Capture *capture, uint32_t id) {
     return capture->ranks.count > 0 ? id_rank_of(&capture->ranks, id) : id;
 }
 
-FORMULA void capture_tensors(const Capture *capture, const ParticleView *view, float pressure,
-                             size_t row) {
+/* The fields that need the whole particle. */
+FORMULA void capture_state(const Capture *capture, const ParticleView *view, float pressure,
+                           size_t row) {
     const FrameArrays *out = &capture->arrays;
     Particle p;
     view_copy(view, &p);
@@ -55,6 +56,12 @@ FORMULA void capture_tensors(const Capture *capture, const ParticleView *view, f
     if (out->deformation_gradient)
         deformation_gradient(capture->model, &p, out->deformation_gradient[row]);
     if (out->plastic_strain) out->plastic_strain[row] = p.plastic_strain;
+    if (out->plastic_volume) out->plastic_volume[row] = p.plastic_volume;
+    if (out->dilation) out->dilation[row] = p.dilation;
+    for (int a = 0; a < 3 && out->velocity_gradient; a++)
+        FOR_AXES(b)
+            out->velocity_gradient[row][a][b] =
+                (float)(p.affine[a][b] / capture->model->units.time);
 }
 
 /* What a plain capture holds. `position` gets the particle's, in cells. Returns its row. */
@@ -103,8 +110,9 @@ FORMULA void capture_glimpse(const Capture *capture, const ParticleView *particl
         out->body[row] = !model_is_solid(model, material) ? -1
                          : model->long_steps ? (int32_t)view_integer(particle, ELEMENT_OF(body))
                                              : 0;
-    if (out->stress || out->deformation_gradient || out->plastic_strain)
-        capture_tensors(capture, particle, pressure, row);
+    if (out->stress || out->deformation_gradient || out->plastic_strain || out->plastic_volume ||
+        out->dilation || out->velocity_gradient)
+        capture_state(capture, particle, pressure, row);
     totals->mass += mass;
     totals->twice_kinetic_energy += mass * speed_squared;
     if (speed_squared > totals->max_speed_squared) totals->max_speed_squared = speed_squared;

@@ -15,6 +15,8 @@ static const char *const NAMES[COLUMN_COUNT][MOST_NAMES] = {
     {"material"},
     {"pressure"},
     {"plastic_strain"},
+    {"plastic_volume"},
+    {"dilation"},
     {"body"},
     {"stress_xx", "stress:0"},
     {"stress_yy", "stress:1"},
@@ -22,6 +24,15 @@ static const char *const NAMES[COLUMN_COUNT][MOST_NAMES] = {
     {"stress_xy", "stress:3"},
     {"stress_yz", "stress:4"},
     {"stress_xz", "stress:5"},
+    {"velocity_gradient_xx", "velocity_gradient:0"},
+    {"velocity_gradient_xy", "velocity_gradient:1"},
+    {"velocity_gradient_xz", "velocity_gradient:2"},
+    {"velocity_gradient_yx", "velocity_gradient:3"},
+    {"velocity_gradient_yy", "velocity_gradient:4"},
+    {"velocity_gradient_yz", "velocity_gradient:5"},
+    {"velocity_gradient_zx", "velocity_gradient:6"},
+    {"velocity_gradient_zy", "velocity_gradient:7"},
+    {"velocity_gradient_zz", "velocity_gradient:8"},
 };
 
 int column_named(Slice name) {

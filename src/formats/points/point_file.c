@@ -43,7 +43,9 @@ bool point_file_read(const char *name, const void *bytes, size_t size, PointUse 
         read_by_extension(name, &scanner, points) &&
         (points->count || scan_refuse(&scanner, "has no points; give rows of x, y and z")) &&
         check_whole(&scanner, points, COLUMN_VELOCITY, 3) &&
-        check_whole(&scanner, points, COLUMN_STRESS, 6) && check_finite(&scanner, points, use);
+        check_whole(&scanner, points, COLUMN_STRESS, 6) &&
+        check_whole(&scanner, points, COLUMN_VELOCITY_GRADIENT, 9) &&
+        check_finite(&scanner, points, use);
     if (!read) point_list_release(points);
     return read;
 }

@@ -17,8 +17,11 @@ static const Field FIELDS[] = {
     {"PointData/material", COLUMN_MATERIAL, 1},
     {"PointData/pressure", COLUMN_PRESSURE, 1},
     {"PointData/plastic_strain", COLUMN_PLASTIC_STRAIN, 1},
+    {"PointData/plastic_volume", COLUMN_PLASTIC_VOLUME, 1},
+    {"PointData/dilation", COLUMN_DILATION, 1},
     {"PointData/body", COLUMN_BODY, 1},
     {"PointData/stress", COLUMN_STRESS, 6},
+    {"PointData/velocity_gradient", COLUMN_VELOCITY_GRADIENT, 9},
 };
 
 /* Returns the count of rows, or -1, having found which type of number they hold. */

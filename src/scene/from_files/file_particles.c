@@ -92,11 +92,34 @@ static bool take_body(const Intake *intake, size_t index, double body, FileParti
     return true;
 }
 
+/* Only snow packs. */
+static void take_plastic_state(const Intake *intake, const double *row, FileParticle *particle) {
+    MaterialKind kind = intake->scene->materials[particle->material].kind;
+    double least = kind == MATERIAL_SNOW ? -MAX_PLASTIC_VOLUME : 0;
+    particle->plastic_strain = (float)fmax(row[COLUMN_PLASTIC_STRAIN], 0);
+    particle->plastic_volume =
+        (float)fmin(fmax(row[COLUMN_PLASTIC_VOLUME], least), MAX_PLASTIC_VOLUME);
+    particle->dilation = (float)fmin(fmax(row[COLUMN_DILATION], 0), MAX_PLASTIC_VOLUME);
+}
+
+/* Returns the greatest speed within a cell of the particle. */
+static double take_motion(const Intake *intake, const double *row, FileParticle *particle) {
+    double fastest[3];
+    FOR_AXES(a) {
+        particle->velocity[a] = (float)row[COLUMN_VELOCITY + a];
+        fastest[a] = fabs(row[COLUMN_VELOCITY + a]);
+        FOR_AXES(b) {
+            double slope = row[COLUMN_VELOCITY_GRADIENT + 3 * a + b];
+            particle->velocity_gradient[a][b] = (float)slope;
+            fastest[a] += fabs(slope) * intake->scene->grid.cell_size;
+        }
+    }
+    return vector_length(fastest);
+}
+
 static bool take_state(const Intake *intake, size_t index, const double *row,
                        FileParticle *particle) {
-    double speed = vector_length(row + COLUMN_VELOCITY), greatest = 0;
-    FOR_AXES(a)
-        particle->velocity[a] = (float)row[COLUMN_VELOCITY + a];
+    double speed = take_motion(intake, row, particle), greatest = 0;
     const bool *has = intake->points->has;
     const double *stress = row + COLUMN_STRESS;
     particle->pressure = (float)(has[COLUMN_PRESSURE] ? row[COLUMN_PRESSURE]
@@ -107,7 +130,7 @@ static bool take_state(const Intake *intake, size_t index, const double *row,
                                                  : 0;
         greatest = fmax(greatest, fmaxf(fabsf(particle->stress[i]), fabsf(particle->pressure)));
     }
-    particle->plastic_strain = (float)fmax(row[COLUMN_PLASTIC_STRAIN], 0);
+    take_plastic_state(intake, row, particle);
     return (speed <= MAX_SPEED && greatest <= MAX_STRESS) ||
            refuse_point(intake, index,
                         short_string("a speed of %.3g m/s and a stress of %.3g Pa, and the limits "
@@ -215,18 +238,27 @@ static bool check_cells(const Intake *intake) {
     return passed;
 }
 
-static void warn_of_missing_stress(const Intake *intake) {
+static void warn_of_missing_state(const Intake *intake) {
     const bool *has = intake->points->has;
+    bool has_solids = false, has_grains = false;
     for (size_t m = 0; m < intake->scene->material_count; m++) {
         const Material *material = &intake->scene->materials[m];
-        if (!intake->particles->uses[m] || !material_is_solid(material)) continue;
-        if (has[COLUMN_PRESSURE] && !has[COLUMN_STRESS])
-            report_warning(intake->report,
-                           "%s: the file has pressure but not stress, so solids start with no "
-                           "shear; add \"stress\" to the output.fields of the run that made it",
-                           intake->place);
-        return;
+        if (!intake->particles->uses[m]) continue;
+        has_solids |= material_is_solid(material);
+        has_grains |= material->kind == MATERIAL_SAND || material->kind == MATERIAL_SNOW;
     }
+    if (has_solids && has[COLUMN_PRESSURE] && !has[COLUMN_STRESS])
+        report_warning(intake->report,
+                       "%s: the file has pressure but not stress, so solids start with no "
+                       "shear; add \"stress\" to the output.fields of the run that made it",
+                       intake->place);
+    if (has_grains && has[COLUMN_PLASTIC_STRAIN] &&
+        !(has[COLUMN_PLASTIC_VOLUME] && has[COLUMN_DILATION]))
+        report_warning(intake->report,
+                       "%s: sand and snow forget how far they have dilated or packed; add "
+                       "\"plastic_volume\" and \"dilation\" to the output.fields of the run that "
+                       "made the file",
+                       intake->place);
 }
 
 /* ---- Where they are ---- */
@@ -289,7 +321,7 @@ bool resolve_file_particles(ShapeMaker *maker, size_t index) {
     if ((intake.material == NOT_CHOSEN && !particles->names_materials) || !take_points(&intake) ||
         !check_cells(&intake))
         return false;
-    warn_of_missing_stress(&intake);
+    warn_of_missing_state(&intake);
     spawn->shape = box_around(&scene->grid, particles);
     return true;
 }

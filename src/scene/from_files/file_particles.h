@@ -7,10 +7,11 @@
 
 typedef struct {
     double position[3];
-    float volume;              /* at rest */
-    float velocity[3];         /* m/s */
-    float pressure, stress[6]; /* Pa; the second is in the order of a frame's */
-    float plastic_strain;
+    float volume;                  /* at rest */
+    float velocity[3];             /* m/s */
+    float velocity_gradient[3][3]; /* 1/s */
+    float pressure, stress[6];     /* Pa; the second is in the order of a frame's */
+    float plastic_strain, plastic_volume, dilation;
     uint32_t material;
     uint32_t body; /* of a solid, among those of its file */
 } FileParticle;

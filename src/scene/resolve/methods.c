@@ -58,6 +58,8 @@ void check_method(const Scene *scene, Report *report) {
                    "free bodies", report);
     if (scene->output.fields[FIELD_STRESS])
         refuse(scene, short_string("output.fields"), "\"stress\"", report);
+    if (scene->output.fields[FIELD_VELOCITY_GRADIENT])
+        refuse(scene, short_string("output.fields"), "\"velocity_gradient\"", report);
     for (size_t p = 0; p < scene->probe_count; p++)
         if (scene->probes[p].kind == PROBE_STRESS)
             refuse(scene, short_string("probes[%zu].type", p), "\"stress\"", report);

@@ -12,6 +12,8 @@ from conftest import frame_paths, pbmpm, read_frame, read_table, run_scene, smal
 
 H = 0.0625
 FIELDS = ["velocity", "pressure", "density", "mass", "material", "stress", "plastic_strain"]
+STATE = ["plastic_volume", "dilation", "velocity_gradient"]
+FIELDS += STATE
 SAND = {"type": "sand", "density": 1600, "youngs_modulus": 2e5, "friction_angle": 35}
 JELLY = {"type": "elastic", "density": 1100, "youngs_modulus": 2e4}
 LATTICE = (np.mgrid[0:4, 0:8, 0:4].reshape(3, -1).T + 0.5) * H / 2
@@ -50,12 +52,67 @@ def test_a_frame_starts_a_run_as_it_was(mixture, kind):
     after = read_frame(run_scene(".", scene | {"spawns": [particles(file)], "duration": 0.01}), 0)
     for name in ("position", "velocity", "mass", "material", "plastic_strain"):
         np.testing.assert_allclose(after[name], before[name], rtol=1e-5, atol=1e-6, err_msg=name)
+    for name in STATE:
+        assert before[name].any()
+        np.testing.assert_allclose(after[name], before[name], rtol=1e-5, atol=1e-6, err_msg=name)
     for material in range(3):
         own = before["material"] == material
         assert after["pressure"][own].mean() == pytest.approx(before["pressure"][own].mean(), 0.05)
     solid = before["material"] > 0
     assert np.abs(before["stress"][solid, 3:]).max() > 100
     np.testing.assert_allclose(after["stress"][solid, 3:], before["stress"][solid, 3:], atol=0.1)
+
+
+COLUMN = {"min": [0, 0, 0], "max": [0.25, 0.05, 0.3]}
+SPINNING = {"min": [0.4, 0, 0.4], "max": [0.5, 0.05, 0.5], "angular_velocity": [0, 500, 0]}
+
+
+def two_stages(material, spawn, time):
+    """A run's frames at that time and twice that, and those of a run from the first of them."""
+    grid = {"min": [0, 0, 0], "max": [1, 0.05, 0.6], "cell_size": 0.025}
+    scene = {
+        "grid": grid | {"walls": {"z_min": "no_slip"}},
+        "materials": {"it": material},
+        "output": {"frame_rate": 1 / time, "fields": FIELDS},
+    }
+    whole = run_scene(".", scene | {"spawns": [spawn], "duration": 2 * time}, name="whole")
+    scene |= {"spawns": [particles(frame_paths(whole)[1])], "duration": time}
+    staged = run_scene(".", scene)
+    return [read_frame(whole, n) for n in (1, 2)], [read_frame(staged, n) for n in (0, 1)]
+
+
+@pytest.mark.parametrize(
+    ("material", "spawn"),
+    [(JELLY, SPINNING), (SAND | {"youngs_modulus": 1e6}, COLUMN)],
+    ids=["spinning jelly", "dilating sand"],
+)
+def test_a_run_from_a_frame_goes_on_as_the_first_does(material, spawn):
+    whole, staged = two_stages(material, spawn, 0.125)
+    moves = [end["position"] - start["position"] for start, end in (whole, staged)]
+    shifts = [move.mean(axis=0) for move in moves]
+    assert np.linalg.norm(shifts[1] - shifts[0]) < 0.02 * np.linalg.norm(shifts[0])
+    first, second = (move - shift for move, shift in zip(moves, shifts, strict=True))
+    assert np.linalg.norm(second - first) < 0.02 * np.linalg.norm(first)
+
+
+def test_sand_without_its_dilation_is_warned_of():
+    file = points_file("x,y,z,plastic_strain\n0.1,0.1,0.1,0.5\n")
+    scene = small_scene(materials={"sand": SAND}, spawns=[particles(file)])
+    assert 'add "plastic_volume" and "dilation"' in pbmpm("check", write_scene(".", scene)).stderr
+
+
+def test_packed_snow_stays_packed_and_keeps_its_stress():
+    snow = {"type": "snow", "youngs_modulus": 1.4e5, "density": 400}
+    whole, staged = two_stages(snow, COLUMN | {"velocity": [0, 0, -4]}, 0.04)
+    assert whole[0]["density"].mean() > 450
+    np.testing.assert_allclose(staged[0]["density"], whole[0]["density"], rtol=0.02)
+    assert staged[1]["density"].mean() == pytest.approx(whole[1]["density"].mean(), rel=0.01)
+
+
+def test_mud_keeps_its_shear_stress():
+    whole, staged = two_stages({"yield_stress": 500, "consistency": 20}, COLUMN, 0.1)
+    assert np.abs(whole[0]["stress"][:, 5]).max() > 400
+    np.testing.assert_allclose(staged[0]["stress"][:, 3:], whole[0]["stress"][:, 3:], atol=0.1)
 
 
 @pytest.mark.parametrize("material", [SAND, JELLY], ids=["sand", "jelly"])
