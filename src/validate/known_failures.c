@@ -1,7 +1,6 @@
 #include "validate/catalogue.h"
 
 static const char UNBALANCED[] = "a pool on a steep floor starts out of balance, and sloshes";
-static const char THIN_EDGE[] = "the edge of a thin wall is placed only to within a cell";
 static const char READS_LOW[] = "pressure reads low near the box's upper edge";
 
 // clang-format off
@@ -10,8 +9,6 @@ const KnownFailure KNOWN_FAILURES[] = {
     {"slab/collider/13h", "rebound", "it is packed too tight as it lands, and recovers"},
     {"still/slope/30", "rms speed", UNBALANCED},
     {"still/slope/40", "rms speed", UNBALANCED},
-    {"weir/on_nodes", "discharge", THIN_EDGE},
-    {"weir/between_nodes", "discharge", THIN_EDGE},
     {"kleefsman", "P3 peak of the 10 ms mean", READS_LOW},
     {"kleefsman_shifted", "P3 peak of the 10 ms mean", READS_LOW},
     {"fixed/kleefsman", "P3 peak of the 10 ms mean", READS_LOW},

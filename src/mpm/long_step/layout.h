@@ -143,7 +143,7 @@ typedef struct {
 /* Only in bricks near shapes. It lasts until something there moves or is cut. */
 typedef struct {
     Row distance, clearance, normal[3], open, first_share, gaps[3]; /* as in CutNode */
-    Row friction, roughness;                               /* of the nearest collider */
+    Row friction, roughness;                                        /* of the nearest collider */
     IntegerRow has_wall_law, keeps_steps;
     IntegerRow owners[2], nozzle, sees[SIDES];
 

@@ -35,7 +35,8 @@ FORMULA void absorb_waves(const LiquidGrid *grid, Place place) {
 
 #if LANES == 1
 
-/* By these shares a wall's node and the next are too heavy or light, as a layer of particles passes. */
+/* By these shares a wall's node and the next are too heavy or light, as a layer of particles
+ * passes. */
 #define WALL_MASS_ERROR (3.0F / 8)
 #define INNER_MASS_ERROR (1.0F / 16)
 
@@ -107,7 +108,8 @@ FORMULA void weigh_open_wall(const LiquidGrid *grid, Place place) {
     for (int n = 0; n < count; n++, place = step_along(grid, place, 2, 1)) {
         weight -= fill_of_open_part(grid, place);
         float smooth = weight_above(wall, smoothed_depth(depth - (float)(n + 1), &slope));
-        wall->drives[index + n * width].grain = real_clamp(weight - smooth, -MOST_GRAIN, MOST_GRAIN);
+        wall->drives[index + n * width].grain =
+            real_clamp(weight - smooth, -MOST_GRAIN, MOST_GRAIN);
     }
 }
 

@@ -38,6 +38,6 @@ def test_the_rating_curve_is_rehbocks():
 def test_a_float_takes_half_the_power_at_best():
     follow("moored_float")
     _, share, theory = np.loadtxt("out/power.txt").T
-    assert share == pytest.approx(theory, rel=0.15)
+    assert share == pytest.approx(theory, rel=0.1)
     assert share.argmax() == theory.argmax()
     assert Path("out/power.png").read_bytes().startswith(b"\x89PNG")

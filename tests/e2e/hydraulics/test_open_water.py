@@ -25,9 +25,16 @@ def test_a_level_fills_a_dry_tank_and_follows_its_table_down():
 
 
 def test_still_water_stays_still_at_its_level():
+    closed = tables_of(flume() | {"duration": 15}, name="closed")
     tables = tables_of(flume(x={"level": 0.2}) | {"duration": 15})
-    assert tables["diagnostics/max_speed"].max() < 0.02 * np.sqrt(GRAVITY * 0.2)
-    assert tables["diagnostics/mass"] == pytest.approx(tables["diagnostics/mass"][0], rel=0.01)
+    assert tables["diagnostics/max_speed"].max() < 2 * closed["diagnostics/max_speed"].max()
+    assert tables["diagnostics/mass"] == pytest.approx(tables["diagnostics/mass"][0])
+
+
+@pytest.mark.parametrize("level", [0.19, 0.205, 0.22])
+def test_a_pool_comes_to_rest_at_a_new_level(level):
+    tables = tables_of(flume(0.5, x={"level": level}) | {"duration": 12})
+    assert tables["diagnostics/max_speed"][-20:].max() < 0.003 * np.sqrt(GRAVITY * 0.2)
 
 
 def test_still_water_on_a_bank_is_not_stirred():
