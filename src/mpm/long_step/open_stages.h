@@ -40,7 +40,7 @@ FORMULA void absorb_waves(const LiquidGrid *grid, Place place) {
 #define WALL_MASS_ERROR (3.0F / 8)
 #define INNER_MASS_ERROR (1.0F / 16)
 
-/* In cells of depth. A column that differs more from smooth water has air in it. */
+/* In cells. A column that differs more from smooth water has air in it. */
 #define MOST_GRAIN 0.1F
 
 /* In the wall's arrays, or -1 if the node is not one of its own. */
@@ -81,9 +81,16 @@ FORMULA float smoothed_depth(float depth, float *slope) {
     return positive_part(depth) + near * near * near / 6;
 }
 
-/* In cells of water at rest, at that smoothed depth. */
-FORMULA float weight_above(const OpenWall *wall, float depth) {
-    return depth * (1 + wall->swelling * depth);
+/* How far below the surface of smooth water a cell bears that weight, in cells of water at rest. */
+FORMULA float depth_bearing(const OpenWall *wall, float weight) {
+    float smoothed = 2 * weight / (1 + sqrtf(1 + 4 * wall->swelling * weight));
+    if (smoothed < 1.0F / 6) return cbrtf(6 * smoothed) - 1;
+    float depth = smoothed, slope;
+    for (int round = 0; round < 3; round++) { /* Newton's method */
+        float excess = smoothed_depth(depth, &slope) - smoothed;
+        depth -= excess / slope;
+    }
+    return depth;
 }
 
 /* 0 unless the node is wet and open. */
@@ -93,23 +100,29 @@ FORMULA float fill_of_open_part(const LiquidGrid *grid, Place node) {
 
 /* Particles weigh on the cells of a column a little otherwise than smooth water of the same depth
  * would. The water outside is given the same grain, or the difference would drive an eddy through
- * the wall. The lowest node of each wet column does the work. */
+ * the wall. Cut nodes tell too little of that depth, so at a shore it is taken to be the head's.
+ * The lowest node of each wet column does the work. */
 FORMULA void weigh_open_wall(const LiquidGrid *grid, Place place) {
     int32_t index = index_on_wall(grid, place), width = grid->size[1 - grid->axis / 2] + 1;
     if (index < 0 || fill_of_open_part(grid, step_along(grid, place, 2, -1)) > 0) return;
     const OpenWall *wall = &grid->open_walls[grid->axis];
-    int count = 0, most = grid->size[2] + 1 - index / width;
-    float weight = 0, slope;
-    for (Place node = place; count < most && fill_of_open_part(grid, node) > 0; count++) {
+    int lowest = index / width, end = lowest, first_uncut = lowest;
+    float weight = 0, uncut_weight = 0;
+    Place node = place;
+    for (; end <= grid->size[2] && fill_of_open_part(grid, node) > 0; end++) {
         weight += fill_of_open_part(grid, node);
+        uncut_weight += fill_of_open_part(grid, node);
+        if (NODE(node, open) < 1) first_uncut = end + 1, uncut_weight = 0;
         node = step_along(grid, node, 2, 1);
     }
-    float depth = 2 * weight / (1 + sqrtf(1 + 4 * wall->swelling * weight));
-    for (int n = 0; n < count; n++, place = step_along(grid, place, 2, 1)) {
-        weight -= fill_of_open_part(grid, place);
-        float smooth = weight_above(wall, smoothed_depth(depth - (float)(n + 1), &slope));
-        wall->drives[index + n * width].grain =
-            real_clamp(weight - smooth, -MOST_GRAIN, MOST_GRAIN);
+    if (CONTACT(node, open) == 0) return; /* under a collider, more than the column presses */
+    bool is_shore = first_uncut > lowest && uncut_weight < 1;
+    float surface = is_shore ? wall->drives[index].start
+                             : (float)first_uncut - 0.5F + depth_bearing(wall, uncut_weight);
+    for (int z = lowest; z < end; z++, index += width, place = step_along(grid, place, 2, 1)) {
+        weight = positive_part(weight - fill_of_open_part(grid, place));
+        float grain = depth_bearing(wall, weight) - (surface - (float)z - 0.5F);
+        wall->drives[index].grain = real_clamp(grain, -MOST_GRAIN, MOST_GRAIN);
     }
 }
 
@@ -124,9 +137,10 @@ FORMULA float gain_from_outside(const LiquidGrid *grid, Place place, float head,
     for (int k = 0; k < CORNERS; k++) {
         if (corner_step(k, axis) != grid->axis % 2) continue;
         float active = AT(CELL, cell_with_corner(grid, place, k), active), slope;
-        float above = smoothed_depth(depth + (float)corner_step(k, 2) - 0.5F, &slope);
         int32_t foot = index_on_wall(grid, step_along(grid, place, 2, -corner_step(k, 2)));
-        push += active * (weight_above(wall, above) + (foot < 0 ? 0 : wall->drives[foot].grain));
+        float grain = foot < 0 ? 0 : wall->drives[foot].grain;
+        float above = smoothed_depth(depth + grain + (float)corner_step(k, 2) - 0.5F, &slope);
+        push += active * above * (1 + wall->swelling * above);
         stiffness += active * slope * wall->lag;
     }
     float mobility = MOTION(place, mobility), weight = -0.25F * wall->density * grid->gravity[2];

@@ -8,7 +8,7 @@
 /* Of a node on such a wall: its head H, or at an inlet its speed into the tank. */
 typedef struct {
     float start, rate; /* when the step begins, and the change in a sub-step */
-    float grain;       /* what the grid adds to the depth over the cell above; given as 0 */
+    float grain;       /* what the grid adds to the head at the cell above; given as 0 */
 } WallDrive;
 
 /* The same node after the step. All are 0 if it is dry. */

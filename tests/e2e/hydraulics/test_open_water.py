@@ -37,16 +37,19 @@ def test_a_pool_comes_to_rest_at_a_new_level(level):
     assert tables["diagnostics/max_speed"][-20:].max() < 0.003 * np.sqrt(GRAVITY * 0.2)
 
 
-def test_still_water_on_a_bank_is_not_stirred():
+def test_still_water_on_a_bank_is_stirred_no_more_than_between_closed_walls():
     corners = {"min": [0, 0, 0], "max": [0.3, 0.4, 0.3]}
     scene = {
-        "grid": corners | {"cell_size": CELL, "walls": {"x": {"level": 0.2}}},
         "spawns": [corners | {"max": [0.3, 0.4, 0.2], "hydrostatic": True}],
         "colliders": [{"shape": "plane", "point": [0, 0.3, 0], "normal": [0, 1, 1]}],
-        "duration": 3,
+        "duration": 12,
         "output": {"frames": False},
     }
-    assert tables_of(scene)["diagnostics/max_speed"][-30:].max() < 0.05 * np.sqrt(GRAVITY * 0.2)
+    energies = []
+    for name, wall in ("closed", "slip"), ("level", {"level": 0.2}):
+        scene["grid"] = corners | {"cell_size": CELL, "walls": {"x": wall}}
+        energies.append(tables_of(scene, name=name)["diagnostics/kinetic_energy"][-90:].mean())
+    assert energies[1] < energies[0]
 
 
 def test_two_levels_drive_poiseuilles_flow_through_a_full_duct():
