@@ -21,7 +21,7 @@
 #define LEAST_ARRIVAL 0.1F
 
 /* Liquid on a node that a solid has closed still moves, though pressure does not push it. */
-#define LEAST_OPEN 1e-12F
+#define VANISHING_OPEN 1e-12F
 
 /* ---- Before the first ---- */
 
@@ -40,7 +40,7 @@ FORMULA real count_pressing_cells(const LiquidGrid *grid, Place place) {
 }
 
 FORMULA void start_nodes(const LiquidGrid *grid, Place place) {
-    real open = real_max(NODE(place, open), splat(LEAST_OPEN)),
+    real open = real_max(NODE(place, open), splat(VANISHING_OPEN)),
          inverse_mass = NODE(place, inverse_mass);
     truth active = inverse_mass > 0.0F;
     real u[3];
