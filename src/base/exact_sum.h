@@ -15,13 +15,10 @@ typedef struct {
 /* On a processor each thread must have its own copy of the sum. */
 PORTABLE static inline void exact_add(ExactSum *sum, double term) {
     if (term == 0) return;
-    double size = fabs(term) < 0x1p62 ? fabs(term) : 0x1p62;
-    unsigned long long high = (unsigned long long)(long long)size;
-    unsigned long long low = (unsigned long long)(long long)((size - (double)high) * 0x1p63) << 1;
-    if (term < 0) {
-        high = ~high + (low == 0);
-        low = ~low + 1;
-    }
+    double bounded = fabs(term) < 0x1p62 ? term : copysign(0x1p62, term);
+    long long whole = (long long)bounded, rest = (long long)((bounded - (double)whole) * 0x1p63);
+    unsigned long long high = (unsigned long long)(whole - (rest < 0));
+    unsigned long long low = (unsigned long long)rest << 1;
     high += fetch_add(&sum->low, low) + low < low;
     if (high != 0) fetch_add(&sum->high, high);
 }

@@ -100,20 +100,32 @@ PORTABLE static inline int meet_shapes(const Model *model, const Nearby *nearby,
     return retrace_move(model, nearby, nearest, particle, offset, impact);
 }
 
-/* Takes a particle whose offset has gained its displacement out of the boundaries, and on to its
- * nearest node. `nearby` is for its node before that, or NULL if the move is known to meet no
- * shape. Returns PLACED, DIVERGED, or the outlet that it left by: an open face, or FACE_COUNT + a
- * drain's index. */
-PORTABLE static inline int finish_move(const Model *model, const Nearby *nearby,
-                                       ParticleView *particle, Impact *impact) {
+/* Takes a particle whose offset has gained its displacement out of the shapes. `nearby` is for its
+ * node. Returns PLACED, or FACE_COUNT + the index of a drain that it left by. */
+PORTABLE static inline int leave_shapes(const Model *model, const Nearby *nearby,
+                                        const ParticleView *particle, Impact *impact) {
     float offset[3];
     FOR_AXES(a)
         offset[a] = view_float(particle, ELEMENT_OF(offset) + a);
-    int fate = PLACED;
     impact->gauge = -1;
-    if (nearby && model->has_shapes && move_squared(offset) < LONGEST_MOVE * LONGEST_MOVE)
-        fate = meet_shapes(model, nearby, particle, offset, impact);
-    if (fate == PLACED) fate = place_in_tank(&model->domain, particle->node, offset);
+    if (!nearby || !model->has_shapes || !(move_squared(offset) < LONGEST_MOVE * LONGEST_MOVE))
+        return PLACED;
+    int fate = meet_shapes(model, nearby, particle, offset, impact);
+    FOR_AXES(a)
+        view_set_float(particle, ELEMENT_OF(offset) + a, offset[a]);
+    return fate;
+}
+
+/* And then on to its nearest node. `nearby` is NULL if the move is known to meet no shape. It may
+ * also return DIVERGED, or the open face that it left by. */
+PORTABLE static inline int finish_move(const Model *model, const Nearby *nearby,
+                                       ParticleView *particle, Impact *impact) {
+    int fate = leave_shapes(model, nearby, particle, impact);
+    if (fate != PLACED) return fate;
+    float offset[3];
+    FOR_AXES(a)
+        offset[a] = view_float(particle, ELEMENT_OF(offset) + a);
+    fate = place_in_tank(&model->domain, particle->node, offset);
     FOR_AXES(a)
         view_set_float(particle, ELEMENT_OF(offset) + a, offset[a]);
     return fate;

@@ -68,7 +68,7 @@ typedef struct Block {
     int32_t position[3];   /* in blocks */
     int32_t first_node[3]; /* of cell 0 */
     size_t particle_count;
-    bool is_unsorted; /* after a long step: some have left their cells, or the block */
+    bool is_unsorted; /* some are still to leave their cells, or the block */
 
     /* The particles that left in this step: see migration.h. */
     uint32_t outbound; /* a bit for each direction that has any */

@@ -53,8 +53,8 @@ typedef struct {
     /* A long step's. */
     void (*deposit)(const BlockMap *map, const LiquidGrid *grid, size_t block);
     void (*advance)(const BlockMap *map, const LiquidGrid *grid, Worker *worker, size_t block);
-    bool (*sort)(const BlockMap *map, Worker *worker, Block *block);
 
+    bool (*sort)(const BlockMap *map, Worker *worker, Block *block, size_t arrivals);
     void (*spread_pressure)(const BlockMap *map, Worker *worker, Block *block);
     void (*observe)(const BlockMap *map, Worker *worker, Block *block, const Capture *capture,
                     Totals *totals);

@@ -86,16 +86,6 @@ static void advance_blocks(const CpuSolver *solver, Worker *worker) {
     }
 }
 
-static void sort_blocks(const CpuSolver *solver, Worker *worker) {
-    const BlockMap *map = &solver->map;
-    for (WorkCursor cursor = {.queue = &solver->queue}; work_next(&cursor);) {
-        BlockEntry *entry = &map->entries[cursor.block];
-        if (!solver->kernels->sort(map, worker, entry->block))
-            worker->transit.outcome = STEP_OUT_OF_MEMORY;
-        entry->packets = packets_in_use(entry->block, &map->layout);
-    }
-}
-
 StepOutcome cpu_grid_to_particles(void *state, const StepRequest *request) {
     CpuSolver *solver = state;
     BlockMap *map = &solver->map;
@@ -113,7 +103,7 @@ StepOutcome cpu_grid_to_particles(void *state, const StepRequest *request) {
             opened = migration_open_destinations(map, request);
             work_queue_plan(&solver->queue, map);
         }
-        sort_blocks(solver, worker);
+        cpu_receive_movers(solver, worker);
         float_mode_set(float_mode);
     }
     block_map_drop_empty(map);

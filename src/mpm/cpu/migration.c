@@ -15,6 +15,7 @@ static void try_part(const Domain *domain, Block *block, int cell, const Particl
     int part = 0;
     for (int a = 2; a >= 0; a--) {
         float offset = view_float(particle, ELEMENT_OF(offset) + a);
+        if (!(fabsf(offset) <= 0.5F)) return;
         int third = (offset > -PART_EDGE) + (offset > PART_EDGE);
         centre[a] = particle->node[a] + (third - 1) / 3.0;
         part = 3 * part + third;
@@ -26,48 +27,68 @@ static void try_part(const Domain *domain, Block *block, int cell, const Particl
         block->parts->clear[cell] |= 1U << part;
 }
 
-void migration_place(const BlockMap *map, Block *block, Transit *transit, int cell, uint32_t depth,
-                     bool is_clear) {
-    float *slot = block_slot(block, &map->layout, cell, depth);
-    ParticleView view = block_view(block, &map->layout, cell, slot);
-    const int32_t from[3] = {view.node[0], view.node[1], view.node[2]}, *node = view.node;
-    Impact impact;
-    int fate = finish_move(map->model, is_clear ? NULL : &block->around.nearby, &view, &impact);
-    if (impact.gauge >= 0 && block->reactions)
-        reaction_add(&block->reactions[impact.gauge], &impact.reaction);
-    if (fate == DIVERGED) {
-        transit->outcome = STEP_DIVERGED;
-        return;
-    }
-    if (fate == PLACED && node[0] == from[0] && node[1] == from[1] && node[2] == from[2]) {
-        if (block->parts) try_part(&map->model->domain, block, cell, &view);
-        return;
-    }
-    if (!ARRAY_MAKE_ROOM(transit->movers, transit->count, transit->capacity)) {
+bool transit_make_room(Transit *transit, size_t more) {
+    while (transit->crosser_count + more > transit->crosser_capacity) {
+        if (array_grow(&transit->crossers, &transit->crosser_capacity, sizeof(Crosser))) continue;
         transit->outcome = STEP_OUT_OF_MEMORY;
-        return;
+        return false;
     }
-    Mover *mover = &transit->movers[transit->count++];
-    Particle *particle = &mover->particle;
-    mover->fate = fate;
-    block_remove(block, &map->layout, cell, depth, particle);
-    FOR_AXES(a)
-        particle->node[a] = node[a];
+    return true;
 }
 
-void migration_send_off(const BlockMap *map, Block *block, Transit *transit, int cell, float *slot,
-                        int fate) {
-    if (!ARRAY_MAKE_ROOM(transit->movers, transit->count, transit->capacity)) {
-        transit->outcome = STEP_OUT_OF_MEMORY;
-        return;
-    }
+void migration_meet_shapes(const BlockMap *map, Block *block, Transit *transit, int cell,
+                           float *slot) {
+    ParticleView view = block_view(block, &map->layout, cell, slot);
+    Impact impact;
+    int fate = leave_shapes(map->model, &block->around.nearby, &view, &impact);
+    if (impact.gauge >= 0 && block->reactions)
+        reaction_add(&block->reactions[impact.gauge], &impact.reaction);
+    if (fate != PLACED)
+        migration_send_off(map, block, transit, cell, slot, fate);
+    else if (block->parts)
+        try_part(&map->model->domain, block, cell, &view);
+}
+
+/* NULL if memory runs out. */
+static Particle *next_mover(Transit *transit) {
+    if (ARRAY_MAKE_ROOM(transit->movers, transit->count, transit->capacity))
+        return &transit->movers[transit->count].particle;
+    transit->outcome = STEP_OUT_OF_MEMORY;
+    return NULL;
+}
+
+static void keep_mover(const BlockMap *map, Transit *transit, int fate) {
     Particle *particle = &transit->movers[transit->count].particle;
-    block_vacate(block, &map->layout, cell, slot, particle);
     if (fate == PLACED) fate = place_in_tank(&map->model->domain, particle->node, particle->offset);
     if (fate == DIVERGED)
         transit->outcome = STEP_DIVERGED;
     else
         transit->movers[transit->count++].fate = fate;
+}
+
+void migration_send_off(const BlockMap *map, Block *block, Transit *transit, int cell, float *slot,
+                        int fate) {
+    Particle *particle = next_mover(transit);
+    if (!particle) return;
+    block_vacate(block, &map->layout, cell, slot, particle);
+    keep_mover(map, transit, fate);
+}
+
+static void take_out_crossers(const BlockMap *map, Block *block, Transit *transit) {
+    const Crosser *end = transit->crossers + transit->crosser_count;
+    block->is_unsorted |= migration_sorts(transit->crosser_count, transit->slots);
+    for (const Crosser *crosser = transit->crossers; crosser < end; crosser++) {
+        if (block->is_unsorted && !crosser->leaves_block) continue;
+        Particle *particle = next_mover(transit);
+        if (!particle) break;
+        if (block->is_unsorted)
+            block_vacate(block, &map->layout, crosser->cell,
+                         block_slot(block, &map->layout, crosser->cell, crosser->depth), particle);
+        else
+            block_remove(block, &map->layout, crosser->cell, crosser->depth, particle);
+        keep_mover(map, transit, PLACED);
+    }
+    transit->crosser_count = transit->slots = 0;
 }
 
 static int direction_to(const BlockMap *map, const Block *block, const int32_t node[3]) {
@@ -92,6 +113,7 @@ void migration_dispatch(const BlockMap *map, Block *block, Transit *transit) {
     block->outbound = 0;
     block->movers = &transit->movers;
     size_t first = transit->dispatched;
+    take_out_crossers(map, block, transit);
     for (size_t n = first; n < transit->count; n++) {
         const Particle *particle = &transit->movers[n].particle;
         int fate = transit->movers[n].fate;
@@ -103,9 +125,10 @@ void migration_dispatch(const BlockMap *map, Block *block, Transit *transit) {
         uint32_t next = sends(block, direction) ? block->outbox[direction] : END_OF_CHAIN;
         block->outbox[direction] = (uint32_t)transit->dispatched;
         block->outbound |= 1U << direction;
-        transit->movers[transit->dispatched++] = (Mover){*particle, fate, next};
+        if (n > transit->dispatched) transit->movers[transit->dispatched] = transit->movers[n];
+        transit->movers[transit->dispatched++].next = next;
     }
-    if (transit->count > first) block_trim(block, &map->layout);
+    if (transit->count > first && !block->is_unsorted) block_trim(block, &map->layout);
     transit->count = transit->dispatched;
 }
 
@@ -166,8 +189,16 @@ bool migration_next_arrival(Arrivals *arrivals) {
     return arrivals->mover != NULL;
 }
 
-void migration_receive(const BlockMap *map, Block *block, Transit *transit) {
+size_t migration_count_arrivals(const Block *block) {
+    size_t count = 0;
     for (Arrivals all = {.block = block}; migration_next_arrival(&all);)
-        if (!block_insert(block, &map->layout, &all.mover->particle))
-            transit->outcome = STEP_OUT_OF_MEMORY;
+        count++;
+    return count;
+}
+
+bool migration_receive(const BlockMap *map, Block *block) {
+    for (Arrivals all = {.block = block}; migration_next_arrival(&all);)
+        if (!block_insert(block, &map->layout, &all.mover->particle)) return false;
+    block_tidy(block, &map->layout);
+    return true;
 }

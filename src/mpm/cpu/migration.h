@@ -1,6 +1,7 @@
 /* Moving particles to the cells that they have entered.
  *
- * A block first puts back the movers that stay within it, and chains the rest by direction. After
+ * A block puts back the movers that stay within it, and chains the rest by direction. If they are
+ * many, the first stay in their slots, and the whole block is sorted at the end. After
  * a barrier, each block pulls from its neighbours in a fixed order. So the order within a cell,
  * which is the order of its sums, never depends on the threads. */
 #ifndef PBMPM_MPM_CPU_MIGRATION_H
@@ -10,9 +11,16 @@
 
 struct Mover {
     Particle particle;
-    int fate;      /* as finish_move() gives it */
+    int fate;      /* PLACED, or the outlet that it left by */
     uint32_t next; /* in the same direction */
 };
+
+/* A particle that has left its cell, and is still in its slot. */
+typedef struct {
+    uint32_t depth;
+    uint16_t cell;
+    bool leaves_block;
+} Crosser;
 
 /* The particles that one thread has taken out of their cells in this step. */
 typedef struct {
@@ -20,6 +28,11 @@ typedef struct {
     size_t count, capacity;
     size_t dispatched; /* how many belong to blocks already done */
     StepOutcome outcome;
+
+    /* Of the block in hand. A cell's crossers are listed from its last to its first. */
+    Crosser *crossers;
+    size_t crosser_count, crosser_capacity;
+    size_t slots; /* in the rows of packets that have any particle */
 } Transit;
 
 static inline void transit_reset(Transit *transit) {
@@ -27,17 +40,24 @@ static inline void transit_reset(Transit *transit) {
     transit->outcome = STEP_DONE;
 }
 
-/* Places a particle that may have left its cell or entered a boundary. Take a cell's particles from
- * the last to the first. */
-void migration_place(const BlockMap *map, Block *block, Transit *transit, int cell, uint32_t depth,
-                     bool is_clear);
+/* For that many more crossers. Returns false if memory runs out. */
+bool transit_make_room(Transit *transit, size_t more);
 
-/* In a long step: takes a particle that has left its block, or met the fate given, out of its slot.
- * The slot stays empty until the block is sorted. */
+/* Moving a particle by itself costs as much as sorting about five slots. */
+static inline bool migration_sorts(size_t movers, size_t slots) {
+    return 5 * movers > slots;
+}
+
+/* In a short step: takes a particle out of the shapes that its move has met. */
+void migration_meet_shapes(const BlockMap *map, Block *block, Transit *transit, int cell,
+                           float *slot);
+
+/* Takes a particle that has left its block, or met the fate given, out of its slot. The slot stays
+ * empty until the block is sorted. */
 void migration_send_off(const BlockMap *map, Block *block, Transit *transit, int cell, float *slot,
                         int fate);
 
-/* Once all of a block's particles are placed. */
+/* Once all of a block's crossers are listed. */
 void migration_dispatch(const BlockMap *map, Block *block, Transit *transit);
 
 /* Whether a block that has dispatched its movers needs the next function. */
@@ -57,6 +77,9 @@ typedef struct {
 
 bool migration_next_arrival(Arrivals *arrivals);
 
-void migration_receive(const BlockMap *map, Block *block, Transit *transit);
+size_t migration_count_arrivals(const Block *block);
+
+/* Takes them in one by one. Returns false if memory runs out. */
+bool migration_receive(const BlockMap *map, Block *block);
 
 #endif

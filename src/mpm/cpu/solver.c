@@ -33,6 +33,7 @@ static void destroy(void *state) {
     if (!solver) return;
     for (int thread = 0; thread < solver->worker_count; thread++) {
         free(solver->workers[thread].transit.movers);
+        free(solver->workers[thread].transit.crossers);
         free(solver->workers[thread].window_space);
         free(solver->workers[thread].survey_space);
         free(solver->workers[thread].readings);

@@ -36,6 +36,7 @@ void cpu_begin_step(CpuSolver *solver);
 void cpu_pull_surfaces(const CpuSolver *solver, Worker *worker, WorkCursor *cursor);
 void cpu_time_block(const CpuSolver *solver, Worker *worker, PassKind kind, size_t block);
 void cpu_share_out(CpuSolver *solver, PassKind kind, double wall_seconds, double *seconds);
+void cpu_receive_movers(const CpuSolver *solver, Worker *worker);
 StepOutcome cpu_outcome(const CpuSolver *solver);
 
 /* long_step.c */

@@ -68,12 +68,16 @@ void cpu_pull_surfaces(const CpuSolver *solver, Worker *worker, WorkCursor *curs
             solver->kernels->tension_passes[pass](map, worker, map->entries[cursor->block].block);
 }
 
-static void receive_movers(const CpuSolver *solver, Worker *worker) {
+void cpu_receive_movers(const CpuSolver *solver, Worker *worker) {
     const BlockMap *map = &solver->map;
     for (WorkCursor cursor = {.queue = &solver->queue}; work_next(&cursor);) {
         BlockEntry *entry = &map->entries[cursor.block];
-        migration_receive(map, entry->block, &worker->transit);
-        block_tidy(entry->block, &map->layout);
+        Block *block = entry->block;
+        size_t arrivals = migration_count_arrivals(block);
+        bool sorts = block->is_unsorted || migration_sorts(arrivals, block->particle_count);
+        if (!(sorts ? solver->kernels->sort(map, worker, block, arrivals)
+                    : migration_receive(map, block)))
+            worker->transit.outcome = STEP_OUT_OF_MEMORY;
         entry->packets = packets_in_use(entry->block, &map->layout);
     }
 }
@@ -182,7 +186,7 @@ StepOutcome cpu_step(void *state, const StepRequest *request) {
             opened = migration_open_destinations(map, request);
             work_queue_plan(&solver->queue, map);
         }
-        receive_movers(solver, worker);
+        cpu_receive_movers(solver, worker);
         float_mode_set(float_mode);
     }
     block_map_drop_empty(map);

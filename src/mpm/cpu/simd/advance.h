@@ -1,8 +1,8 @@
-/* The G2P of a long step, and the move. Particles that stay in the block keep their slots, with
- * offsets that may reach out of their cells, until it is sorted. */
+/* The G2P of a long step, and the move. */
 #ifndef PBMPM_MPM_CPU_SIMD_ADVANCE_H
 #define PBMPM_MPM_CPU_SIMD_ADVANCE_H
 
+#include "mpm/cpu/simd/cell_crossers.h"
 #include "mpm/cpu/simd/readings.h"
 #include "mpm/long_step/particle_move.h"
 
@@ -18,14 +18,11 @@ typedef struct {
     StripView views[SIDES];
     truth partial;
     real room;
-    real lowest[3], highest[3]; /* the offsets of the closed walls */
-    real first[3], last[3];     /* those at which a particle leaves the block, or an open wall */
 } Advance;
 
 static void begin_strip(Advance *strip, const Batch *batch) {
     const LiquidGrid *grid = strip->grid;
     const Brick *brick = strip->brick;
-    const Domain *domain = &grid->model->domain;
     int cell = batch->cell;
     if (grid->model->has_liquids) {
         strip_sides_find(grid, brick, cell, &strip->sides);
@@ -34,19 +31,6 @@ static void begin_strip(Advance *strip, const Batch *batch) {
     }
     strip->room =
         room_around(grid, brick, brick->contacts ? STRIP_CONTACTS(clearance) : splat(NEARBY_REACH));
-    FOR_AXES(a) {
-        real step = splat((float)cell_step(cell, a));
-        UNROLLED
-        for (int lane = 0; lane < LANES; lane++)
-            step[lane] += (float)cell_step(lane, a);
-        real below = -(step + (float)brick->first_node[a]), above = below + (float)grid->size[a];
-        bool is_periodic = strip->map->period[a] > 0;
-        strip->lowest[a] = domain_holds_in(domain, face_of(a, 0)) ? below : splat(-INFINITY);
-        strip->highest[a] = domain_holds_in(domain, face_of(a, 1)) ? above : splat(INFINITY);
-        strip->first[a] = is_periodic ? -0.5F - step : real_max(-0.5F - step, below);
-        strip->last[a] =
-            is_periodic ? (BLOCK_SIDE - 0.5F) - step : real_min((BLOCK_SIDE - 0.5F) - step, above);
-    }
 }
 
 FORMULA void read_packet(const Advance *strip, bool is_two_sided, Packet *p, real travel[3]) {
@@ -98,11 +82,6 @@ static int move_lane(const Advance *strip, int cell, int lane, const real travel
     return fate;
 }
 
-FORMULA void send_off(const Advance *strip, int cell, int lane, Packet *p, int fate) {
-    migration_send_off(strip->map, strip->block, &strip->worker->transit, cell + lane,
-                       (float *)p + lane, fate);
-}
-
 STAGE void move_packet(const Advance *strip, int cell, const real travel[3], Packet *p) {
     truth occupied = p->volume > 0.0F, clear = occupied;
     if (strip->map->model->has_shapes) clear &= path_is_clear(strip->room, p->offset, travel);
@@ -110,36 +89,10 @@ STAGE void move_packet(const Advance *strip, int cell, const real travel[3], Pac
         p->offset[a] += where(clear, travel[a]);
     for (unsigned left = lane_bits(occupied & ~clear); left; left &= left - 1) {
         int lane = __builtin_ctz(left), fate = move_lane(strip, cell, lane, travel, p);
-        if (fate != PLACED) send_off(strip, cell, lane, p, fate);
+        if (fate != PLACED)
+            migration_send_off(strip->map, strip->block, &strip->worker->transit, cell + lane,
+                               (float *)p + lane, fate);
     }
-}
-
-/* A comparison with NaN is false, so a particle that has diverged leaves too. Returns the lanes
- * that leave the block. */
-FORMULA unsigned keep_within_walls(const Advance *strip, Packet *p) {
-    truth stays = splat_integer(-1), crosses = splat_integer(0);
-    FOR_AXES(a) {
-        real offset = real_min(strip->highest[a], real_max(strip->lowest[a], p->offset[a]));
-        stays &= (offset >= strip->first[a]) & (offset <= strip->last[a]);
-        crosses |= real_abs(offset) > 0.5F;
-        p->offset[a] = offset;
-    }
-    strip->block->is_unsorted |= any_lane(crosses);
-    return lane_bits(~stays & (p->volume > 0.0F));
-}
-
-/* The rows of a strip are taken in turn, as two strips would be. */
-STAGE void send_off_leavers(const Advance *strip, const Batch *batch) {
-    unsigned seen = 0;
-    for (int row = 0; row < STRIP_Y && (row == 0 || seen & row_lanes(row)); row++)
-        for (uint32_t place = strip->block->strip_start[batch->strip]; place < batch->end;
-             place++) {
-            Packet *p = packet_at(strip->block, place);
-            unsigned left = keep_within_walls(strip, p);
-            seen |= left;
-            for (left &= row_lanes(row); left; left &= left - 1)
-                send_off(strip, batch->cell, __builtin_ctz(left), p, PLACED);
-        }
 }
 
 static void advance_batch(const Advance *strip, const Batch *batch) {
@@ -149,7 +102,7 @@ static void advance_batch(const Advance *strip, const Batch *batch) {
     for (int n = 0; n < batch->count; n++)
         move_packet(strip, batch->cell, travels[n], batch_packet(batch, n));
     stopwatch_lap(&strip->worker->watch, STAGE_INTEGRATE);
-    if (batch_ends_strip(batch)) send_off_leavers(strip, batch);
+    if (batch_ends_strip(batch)) list_cell_crossers(strip->map, batch, &strip->worker->transit);
     stopwatch_lap(&strip->worker->watch, STAGE_SORT);
 }
 

@@ -1,78 +1,80 @@
-/* Finds the few particles that need more than their offset changed after a move. */
+/* After a move: keeps the particles within the closed walls, and lists those that have left their
+ * cells for migration_dispatch(). */
 #ifndef PBMPM_MPM_CPU_SIMD_CELL_CROSSERS_H
 #define PBMPM_MPM_CPU_SIMD_CELL_CROSSERS_H
 
 #include "mpm/cpu/kernels.h"
-#include "mpm/cpu/simd/gather.h"
+#include "mpm/cpu/simd/packet.h"
 
-/* The offsets at which a particle is surely still in its cell and outside every boundary. */
+/* Offsets from a strip's nodes along one axis. */
 typedef struct {
-    real lowest[3], highest[3];
-    real clearance;
-    truth clear_parts;
-} SafeRange;
+    real lowest, highest; /* of the closed walls */
+    real first, last;     /* at which a particle leaves the block, or an open wall */
+} Bounds;
 
-FORMULA SafeRange safe_range(const Domain *domain, const Block *block, int cell) {
-    SafeRange safe = {0};
+FORMULA Bounds bounds_along(const BlockMap *map, const Block *block, int cell, int axis) {
+    const Domain *domain = &map->model->domain;
+    real step = splat((float)cell_step(cell, axis));
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        step[lane] += (float)cell_step(lane, axis);
+    real below = -(step + (float)block->first_node[axis]),
+         above = below + (float)domain->cells[axis];
+    Bounds bounds = {domain_holds_in(domain, face_of(axis, 0)) ? below : splat(-INFINITY),
+                     domain_holds_in(domain, face_of(axis, 1)) ? above : splat(INFINITY),
+                     -0.5F - step, (BLOCK_SIDE - 0.5F) - step};
+    if (map->period[axis] > 0) return bounds;
+    bounds.first = real_max(bounds.first, below);
+    bounds.last = real_min(bounds.last, above);
+    return bounds;
+}
+
+/* A bit for each lane of a packet. */
+typedef struct {
+    unsigned occupied, leave_cell, leave_block;
+} Crossings;
+
+/* A comparison with NaN is false, so a particle that has diverged leaves too. */
+FORMULA Crossings keep_within_walls(const Bounds bounds[3], Packet *p) {
+    const real *before = p->offset;
+    truth is_finite = real_dot(before, before) < LONGEST_MOVE * LONGEST_MOVE, in_block = is_finite;
+    real furthest = splat(0);
     FOR_AXES(a) {
-        real node = splat((float)(block->first_node[a] + cell_step(cell, a)));
-        UNROLLED
-        for (int lane = 0; lane < LANES; lane++)
-            node[lane] += (float)cell_step(lane, a);
-        bool closed = !domain_is_periodic(domain, a);
-        safe.lowest[a] = closed ? real_max(-node, splat(-0.5F)) : splat(-0.5F);
-        safe.highest[a] =
-            closed ? real_min((float)domain->cells[a] - node, splat(0.5F)) : splat(0.5F);
+        real offset = real_min(bounds[a].highest, real_max(bounds[a].lowest, before[a]));
+        in_block &= (offset >= bounds[a].first) & (offset <= bounds[a].last);
+        furthest = real_max(furthest, real_abs(offset));
+        p->offset[a] = choose(is_finite, offset, before[a]);
     }
-    if (block->around.clearance)
-        safe.clearance = strip_nodes(block->around.clearance + stencil_corner(cell), 1, 1, 1);
-    if (block->parts) memcpy(&safe.clear_parts, &block->parts->clear[cell], sizeof(truth));
-    return safe;
+    unsigned occupied = lane_bits(p->volume > 0.0F), leave_block = occupied & ~lane_bits(in_block);
+    return (Crossings){occupied, leave_block | (occupied & lane_bits(furthest > 0.5F)),
+                       leave_block};
 }
 
-/* Parts are numbered along x first. A comparison that holds is -1. */
-FORMULA truth is_in_clear_part(const SafeRange *range, const real offset[3]) {
-    truth part = {0};
-    for (int a = 2; a >= 0; a--)
-        part = 3 * part - (offset[a] > -PART_EDGE) - (offset[a] > PART_EDGE);
-    return -(range->clear_parts >> part & 1);
-}
-
-/* `*clear` gets the lanes whose moves surely meet no shape. */
-FORMULA unsigned crossing_lanes(const Block *block, const SafeRange *range, const Packet *p,
-                                unsigned *clear) {
-    const real *f = p->offset;
-    truth safe = splat_integer(-1);
-    if (block->around.clearance) {
-        const real *d = p->displacement, back[3] = {-d[0], -d[1], -d[2]};
-        safe = path_is_clear(range->clearance, f, back);
-        *clear = lane_bits(safe);
-        if (block->parts)
-            safe |= is_in_clear_part(range, f) & (real_dot(d, d) < 0.9F * SHORT_MOVE * SHORT_MOVE);
-    }
+/* For a finished strip. Its rows are listed in turn, as two strips would be. */
+STAGE void list_cell_crossers(const BlockMap *map, const Batch *batch, Transit *transit) {
+    const Block *block = batch->block;
+    size_t start = block->strip_start[batch->strip], depths = batch->end - start, slots = 0;
+    if (!transit_make_room(transit, depths * LANES)) return;
+    Bounds bounds[3];
     FOR_AXES(a)
-        safe &= (f[a] >= range->lowest[a]) & (f[a] <= range->highest[a]);
-    return lane_bits(~safe & (p->volume > 0.0F));
-}
-
-/* Hands the particles of a finished strip that are not safe, or not finite, to scalar code. */
-FORMULA void place_cell_crossers(const BlockMap *map, Worker *worker, Block *block,
-                                 const Batch *batch) {
-    SafeRange range = safe_range(&map->model->domain, block, batch->cell);
-    uint32_t start = block->strip_start[batch->strip];
-    unsigned seen = 0;
-    for (int row = 0; row < STRIP_Y && (row == 0 || seen & row_lanes(row)); row++)
-        for (uint32_t depth = batch->end - start; depth-- > 0;) {
-            unsigned clear = 0;
-            unsigned crossers =
-                crossing_lanes(block, &range, packet_at(block, start + depth), &clear);
-            seen |= crossers;
-            for (crossers &= row_lanes(row); crossers; crossers &= crossers - 1) {
-                int lane = __builtin_ctz(crossers);
-                migration_place(map, block, &worker->transit, batch->cell + lane, depth,
-                                clear >> lane & 1);
-            }
+        bounds[a] = bounds_along(map, block, batch->cell, a);
+    Crosser *first = transit->crossers + transit->crosser_count;
+    Crosser *second = first + depths * STRIP_X, *ends[2] = {first, second};
+    for (uint32_t depth = (uint32_t)depths; depth-- > 0;) {
+        Crossings found = keep_within_walls(bounds, packet_at(block, (uint32_t)start + depth));
+        UNROLLED
+        for (int row = 0; row < STRIP_Y; row++)
+            slots += found.occupied & row_lanes(row) ? STRIP_X : 0;
+        for (unsigned left = found.leave_cell; left; left &= left - 1) {
+            int lane = __builtin_ctz(left);
+            *ends[lane / STRIP_X]++ =
+                (Crosser){depth, (uint16_t)(batch->cell + lane), found.leave_block >> lane & 1};
         }
+    }
+    for (; second < ends[1]; second++)
+        *ends[0]++ = *second;
+    transit->crosser_count = (size_t)(ends[0] - transit->crossers);
+    transit->slots += slots;
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* Compiled once for each instruction set, with LANES and INSTRUCTION_SET defined. */
 #include "mpm/cpu/simd/advance.h"
-#include "mpm/cpu/simd/cell_crossers.h"
 #include "mpm/cpu/simd/deposit.h"
+#include "mpm/cpu/simd/near_shapes.h"
 #include "mpm/cpu/simd/solids.h"
 #include "mpm/cpu/simd/sort.h"
 #include "mpm/cpu/simd/stages.h"
@@ -111,7 +111,9 @@ static void last_pass(const Pass *pass, Worker *worker, Block *block) {
         else
             integrate(map->model, &batch, transfers, around);
         stopwatch_lap(&worker->watch, STAGE_INTEGRATE);
-        if (batch_ends_strip(&batch)) place_cell_crossers(map, worker, block, &batch);
+        if (!batch_ends_strip(&batch)) continue;
+        if (block->around.clearance) meet_nearby_shapes(map, block, &batch, &worker->transit);
+        list_cell_crossers(map, &batch, &worker->transit);
         stopwatch_lap(&worker->watch, STAGE_SORT);
     }
     migration_dispatch(map, block, &worker->transit);

@@ -1,6 +1,5 @@
-/* Puts a block's particles back in their cells after a long step, in which about half of them
- * change cell. They are transposed into records (AoS), counted by cell, and transposed back in
- * order.
+/* Puts a block's particles back in their cells, when many have left them. They are transposed into
+ * records (AoS), counted by cell, and transposed back in order.
  *
  * Those that were in the block come first in a cell, in the order that they had, and then those
  * that arrive. */
@@ -122,12 +121,9 @@ static Entry *enter_arrivals(const Block *block, Entry *entry) {
 }
 
 /* Returns false if memory runs out. */
-static bool sort_block(const BlockMap *map, Worker *worker, Block *block) {
+static bool sort_block(const BlockMap *map, Worker *worker, Block *block, size_t arrivals) {
     const BlockLayout *layout = &map->layout;
-    size_t arrivals = 0, slots = (size_t)packets_in_use(block, layout) * LANES;
-    for (Arrivals all = {.block = block}; migration_next_arrival(&all);)
-        arrivals++;
-    if (arrivals == 0 && !block->is_unsorted) return true;
+    size_t slots = (size_t)packets_in_use(block, layout) * LANES;
     fetch_first_packets(block, packet_floats(layout) * sizeof(float));
 
     /* No strip is deeper than all the particles. */
