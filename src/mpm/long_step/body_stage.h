@@ -33,7 +33,8 @@ FORMULA bool find_coupling(const LiquidGrid *grid, Place cell, int half, int32_t
     double origin[3];
     arm_to(grid, cell, &grid->colliders[collider], origin);
     for (int k = 0; k < CORNERS; k++) {
-        Place corner = corner_place(grid, cell, k);
+        Place corner =
+            place_beside(grid, cell, corner_step(k, 0), corner_step(k, 1), corner_step(k, 2));
         bool is_own = corner_is_in_half(CONTACT_BITS(cell, split), k, half);
         float open = is_own ? NODE(corner, open) : 0,
               covered = is_own ? collider_share(grid, corner) : 1;

@@ -70,6 +70,7 @@ FORMULA real flow_through_gap(const LiquidGrid *grid, Place place) {
 /* Where there is a gap, the difference between the halves' pressures pushes the nodes, and not the
  * wall. */
 FORMULA void push_through_gaps(const LiquidGrid *grid, Place node, real push[3], real on_wall[3]) {
+    if (!any_lane(has_bit(CONTACT_BITS(node, second_corners), GAP_BIT))) return;
     for (int k = 0; k < CORNERS; k++) {
         Neighbour at = cell_with_corner(grid, node, k);
         const SplitCell cell = {node, k, BITS_AT(CONTACT_BITS, at, split)};

@@ -2,7 +2,6 @@
 #ifndef PBMPM_MPM_LONG_STEP_GEOMETRY_STAGES_H
 #define PBMPM_MPM_LONG_STEP_GEOMETRY_STAGES_H
 
-#include "mpm/long_step/gaps.h"
 #include "mpm/long_step/site.h"
 
 /* ---- Cut cells, a brick at a time ---- */
@@ -112,115 +111,6 @@ FORMULA void link_rows(const LiquidGrid *grid, int index) {
     uint32_t near = grid->contacts[links->contacts].flags;
     grid->flags[row] = ROW_EXISTS | wall_flags(grid, links) | near;
     if (near & ROW_THIN) note_peak(grid, PEAK_THIN, 1);
-}
-
-/* ---- Thin walls ---- */
-
-/* Over the middle of a wall's rim the normal tells neither side, so a corner's place counts too. */
-#define PLACE_WEIGHT 0.5F
-
-FORMULA Place corner_place(const LiquidGrid *grid, Place cell, int corner) {
-    return place_beside(grid, cell, corner_step(corner, 0), corner_step(corner, 1),
-                        corner_step(corner, 2));
-}
-
-FORMULA int direction_between(int corner, int other) {
-    return direction_of(corner_step(other, 0) - corner_step(corner, 0),
-                        corner_step(other, 1) - corner_step(corner, 1),
-                        corner_step(other, 2) - corner_step(corner, 2));
-}
-
-/* Looks for two open corners that do not see each other. */
-FORMULA bool find_seeds(const LiquidGrid *grid, const Place corners[CORNERS], int seeds[2]) {
-    for (int j = 0; j < CORNERS; j++)
-        for (int k = 0; k < CORNERS && CONTACT(corners[j], open) > 0; k++) {
-            if (has_bit(CONTACT_BITS(corners[j], sees[SIDE_FRONT]), direction_between(j, k)) ||
-                CONTACT(corners[k], open) == 0)
-                continue;
-            seeds[0] = j, seeds[1] = k;
-            return true;
-        }
-    return false;
-}
-
-/* Each half grows from a seed. A corner that both see joins the one whose normal is more like its
- * own. */
-FORMULA int32_t second_half(const LiquidGrid *grid, Place cell) {
-    Place corners[CORNERS];
-    int seeds[2];
-    for (int k = 0; k < CORNERS; k++)
-        corners[k] = corner_place(grid, cell, k);
-    if (!find_seeds(grid, corners, seeds)) return 0;
-    int32_t split = 0;
-    for (int k = 0; k < CORNERS; k++) {
-        float likeness = 0;
-        FOR_AXES(a) {
-            float middle = 0.5F * (float)(corner_step(seeds[0], a) + corner_step(seeds[1], a));
-            float outward =
-                CONTACT(corners[k], normal[a]) + PLACE_WEIGHT * ((float)corner_step(k, a) - middle);
-            likeness += outward * (CONTACT(corners[seeds[1]], normal[a]) -
-                                   CONTACT(corners[seeds[0]], normal[a]));
-        }
-        bool seen[2];
-        for (int n = 0; n < 2; n++)
-            seen[n] = has_bit(CONTACT_BITS(corners[seeds[n]], sees[SIDE_FRONT]),
-                              direction_between(seeds[n], k));
-        split |= (seen[0] == seen[1] ? likeness > 0 : seen[1]) << k;
-    }
-    return split;
-}
-
-FORMULA void split_cells(const LiquidGrid *grid, Place place) {
-    const SplitCell cell = {place, 0, second_half(grid, place)};
-    bool has_gap = false;
-    for (int k = 0; k < CORNERS && cell.split; k++)
-        FOR_AXES(a)
-            has_gap |= !corner_step(k, a) && gap_at_edge(grid, &cell, k, a) > 0;
-    CONTACT_BITS(place, split) = cell.split | has_gap << GAP_BIT;
-    flag_row(grid, place, ROW_SPLIT, cell.split != 0);
-}
-
-/* Which half of one of the cells around a node a side sees most of, or -1 if it sees neither. */
-FORMULA int half_seen(const LiquidGrid *grid, Place node, int32_t sees, int cell) {
-    Place lowest = place_beside(grid, node, corner_step(cell, 0) - 1, corner_step(cell, 1) - 1,
-                                corner_step(cell, 2) - 1);
-    int32_t split = CONTACT_BITS(lowest, split);
-    int own = CORNERS - 1 - cell, best = -1, least_steps = 4;
-    for (int k = 0; k < CORNERS; k++) {
-        int steps = count_bits((unsigned)(k ^ own));
-        if (steps >= least_steps || !has_bit(sees, direction_between(own, k)) ||
-            CONTACT(place_beside(grid, node, corner_step(k, 0) - corner_step(own, 0),
-                                 corner_step(k, 1) - corner_step(own, 1),
-                                 corner_step(k, 2) - corner_step(own, 2)),
-                    open) == 0)
-            continue;
-        least_steps = steps;
-        best = has_bit(split, k);
-    }
-    return best;
-}
-
-/* A ghost cell is seen as its mirror image is. */
-FORMULA void find_cells_seen(const LiquidGrid *grid, Place place) {
-    int lowest = 0, highest = CORNERS - 1;
-    FOR_AXES(a) {
-        if (grid->closed[face_of(a, 0)] && is_on_wall(grid, place, face_of(a, 0))) lowest |= 1 << a;
-        if (grid->closed[face_of(a, 1)] && is_on_wall(grid, place, face_of(a, 1)))
-            highest &= ~(1 << a);
-    }
-    bool beside_split = false;
-    FOR_CORNERS(k)
-        beside_split |= BITS_AT(CONTACT_BITS, cell_with_corner(grid, place, k), split) != 0;
-    flag_row(grid, place, ROW_BESIDE_SPLIT, beside_split);
-    for (int side = 0; side < SIDES; side++) {
-        int32_t sees = CONTACT_BITS(place, sees[side]), seen = 0;
-        if (sees == SEES_ALL && !beside_split) seen = FIRST_HALVES;
-        for (int cell = 0; cell < CORNERS && seen != FIRST_HALVES; cell++) {
-            int half = half_seen(grid, place, sees, (cell | lowest) & highest);
-            if (half >= 0) seen |= 1 << (half * CORNERS + cell);
-        }
-        CONTACT_BITS(place, cells_seen[side]) = seen;
-    }
 }
 
 /* ---- Pressure probes ---- */

@@ -149,6 +149,7 @@ typedef struct {
 
     /* The rest is set in each step. */
     IntegerRow split;             /* the corners of the cell's second half, and GAP_BIT */
+    IntegerRow second_corners;    /* which corner the node is of second halves, and GAP_BIT */
     IntegerRow cells_seen[SIDES]; /* of the 8 cells around the node: 8 bits for each half */
     IntegerRow rim;               /* the collider whose contact patch the cell borders */
     IntegerRow coupled;           /* a bit for each owner that is a free body and moves the cell */
@@ -163,7 +164,7 @@ typedef struct {
  */
 enum { FIRST_HALVES = 0xff };
 
-/* It is set in a split cell if liquid can pass between the halves. */
+/* It is set in a split cell, and at its corners, if liquid can pass between the halves. */
 enum { GAP_BIT = CORNERS };
 
 typedef struct {

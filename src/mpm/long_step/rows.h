@@ -112,14 +112,11 @@ FORMULA truth corner_is_in_half(truth split, int corner, int half) {
     return half ? has_bit(split, corner) : truth_not(has_bit(split, corner));
 }
 
-#if LANES <= 8 /* as in a row */
 /* Whether a node is a corner of one half of a cell around it. */
 FORMULA truth node_is_in_half(const LiquidGrid *grid, Place node, int corner, int half) {
     if (!row_has(grid, node, ROW_BESIDE_SPLIT)) return splat(0) == 0.0F;
-    Neighbour cell = cell_with_corner(grid, node, corner);
-    return corner_is_in_half(BITS_AT(CONTACT_BITS, cell, split), corner, half);
+    return corner_is_in_half(CONTACT_BITS(node, second_corners), corner, half);
 }
-#endif
 
 FORMULA real coordinate_of(const LiquidGrid *grid, Place place, int axis) {
     int32_t first = grid->links[place.row].first_node[axis];

@@ -7,6 +7,7 @@
 #include "mpm/long_step/host_device.h"
 #include "mpm/long_step/node_stages.h"
 #include "mpm/long_step/open_stages.h"
+#include "mpm/long_step/split_stages.h"
 #include "mpm/long_step/substep_stages.h"
 
 VECTOR_STAGES(DEFINE_ROW_LOOP)

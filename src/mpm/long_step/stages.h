@@ -7,6 +7,8 @@
 /* X(name, flags): on the places of the rows with one of the flags, as many nodes at a time as there
  * are lanes. */
 #define VECTOR_STAGES(X)                          \
+    X(split_cells, ROW_THIN)                      \
+    X(find_cells_seen, ROW_THIN)                  \
     X(assemble_rows, ROW_EXISTS)                  \
     X(fold_ghosts, ROW_BESIDE_WALL << grid->axis) \
     X(weigh_nodes, ROW_EXISTS)                    \
@@ -27,8 +29,6 @@
 
 /* The same, a node at a time. */
 #define NODE_STAGES(X)                            \
-    X(split_cells, ROW_THIN)                      \
-    X(find_cells_seen, ROW_THIN)                  \
     X(even_open_wall, ROW_ON_WALL << grid->axis)  \
     X(weigh_open_wall, ROW_ON_WALL << grid->axis) \
     X(drive_open_wall, ROW_ON_WALL << grid->axis) \

@@ -6,6 +6,7 @@
 #include "mpm/long_step/body_stage.h"
 #include "mpm/long_step/node_stages.h"
 #include "mpm/long_step/open_stages.h"
+#include "mpm/long_step/split_stages.h"
 #include "mpm/long_step/substep_stages.h"
 #include "mpm/solids/contact_search.h"
 #include "mpm/solids/splitting_stages.h"
