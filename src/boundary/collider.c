@@ -13,11 +13,8 @@ PORTABLE static void clamp(const PosedCollider *collider, const double point[3],
 }
 
 PORTABLE double collider_least_thickness(const PosedCollider *collider, const Edits *edits) {
-    const Shape *shape = &collider->shape;
-    if (shape->data || (collider->traits.carvable && edits->count > 0)) return THINNEST_WALL / 2;
-    if (shape->inverted || shape->kind == SHAPE_PLANE) return INFINITY;
-    return greater(lesser(lesser(shape->size[0], shape->size[1]), shape->size[2]),
-                   THINNEST_WALL / 2);
+    bool is_carved = collider->traits.carvable && edits->count > 0;
+    return greater(is_carved ? 0 : shape_least_thickness(&collider->shape), THINNEST_WALL / 2);
 }
 
 PORTABLE static double uncarved_distance(const PosedCollider *collider, const double point[3]) {

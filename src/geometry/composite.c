@@ -35,7 +35,11 @@ ShapeStatus shape_composite(ShapeKind kind, const Shape *parts, size_t count, co
     Composite *composite = malloc(sizeof(Composite) + count * sizeof(Shape));
     if (!composite) return SHAPE_NO_MEMORY;
     ShapeData *data = &composite->data;
-    *data = (ShapeData){kind, sizeof *data, .detail = INFINITY, .parts = composite->parts,
+    *data = (ShapeData){kind,
+                        sizeof *data,
+                        .detail = INFINITY,
+                        .thickness = kind == SHAPE_UNION ? INFINITY : 0,
+                        .parts = composite->parts,
                         .part_count = count};
     switch (kind) {
     case SHAPE_UNION:
@@ -56,6 +60,7 @@ ShapeStatus shape_composite(ShapeKind kind, const Shape *parts, size_t count, co
     for (size_t i = 0; i < count; i++) {
         composite->parts[i] = shape_in_units(&parts[i], pivot, 1);
         data->detail = fmin(data->detail, detail_of(&parts[i]));
+        data->thickness = fmin(data->thickness, shape_least_thickness(&parts[i]));
     }
     return shape_adopt(shape, SHAPE_MADE, data, pivot, (double[3]){0}, 1);
 }

@@ -63,6 +63,12 @@ PORTABLE_CALL double shape_distance(const Shape *shape, const double point[3]) {
     return shape->inverted ? -distance : distance;
 }
 
+PORTABLE double shape_least_thickness(const Shape *shape) {
+    if (shape->data) return shape->inverted ? 0 : shape->scale * shape->data->thickness;
+    if (shape->inverted || shape->kind == SHAPE_PLANE) return INFINITY;
+    return lesser(lesser(shape->size[0], shape->size[1]), shape->size[2]);
+}
+
 PORTABLE static bool expel_from_box(const Shape *box, double point[3]) {
     double local[3], beyond[3];
     shape_to_own_axes(box, point, local);
@@ -102,6 +108,36 @@ PORTABLE static void distance_gradient(const Shape *shape, const double point[3]
         way[a] = length > 0 ? way[a] / length : a == 2;
 }
 
+/* Newton's method, along a `way` that is close to the gradient. Returns false, and leaves the point
+ * as it was, if that does not soon bring it just outside. */
+PORTABLE static bool step_out(const Shape *shape, double distance, const double way[3],
+                              double point[3]) {
+    double aim = 2e-3 * shape->scale * shape->data->detail, length = 0, reached[3];
+    for (int round = 0; round < 3; round++) {
+        length += aim - distance;
+        vector_advance(point, length, way, reached);
+        distance = shape_distance(shape, reached);
+        if (fabs(distance - aim) > aim) continue;
+        vector_advance(point, length, way, point);
+        return true;
+    }
+    return false;
+}
+
+/* An SDF knows its own slope. */
+PORTABLE static bool step_out_of_sdf(const Shape *shape, double distance, double local[3],
+                                     double point[3]) {
+    double slope[3], way[3];
+    FOR_AXES(a)
+        local[a] /= shape->scale;
+    sdf_slope(shape->data->sdf, local, slope);
+    double factor = (shape->inverted ? -1 : 1) / greater(vector_length(slope), 1e-6);
+    FOR_AXES(a)
+        way[a] = factor * (slope[0] * shape->axes[0][a] + slope[1] * shape->axes[1][a] +
+                           slope[2] * shape->axes[2][a]);
+    return step_out(shape, distance, way, point);
+}
+
 /* The shortest way out within `reach`, of `way` and the 26 ways to a lattice's neighbours. */
 PORTABLE static double shortest_exit(const Shape *shape, const double point[3], double reach,
                                      double way[3]) {
@@ -127,7 +163,7 @@ PORTABLE static double shortest_exit(const Shape *shape, const double point[3], 
 PORTABLE static bool search_way_out(const Shape *shape, double distance, double point[3]) {
     enum { WIDENINGS = 8 };
     double detail = shape->scale * shape->data->detail, way[3];
-    distance_gradient(shape, point, distance, 1e-4 * detail, way);
+    distance_gradient(shape, point, distance, 1e-3 * detail, way);
     double reach = 0.05 * detail - 1.05 * distance;
     double exit = shape_first_along(shape, point, way, 0, reach, false);
     for (int widening = 0; exit >= reach; widening++) {
@@ -161,7 +197,8 @@ PORTABLE_CALL bool shape_expel(const Shape *shape, double point[3]) {
         break;
     case ANY_SAMPLED:
     case ANY_COMPOSITE:
-        return search_way_out(shape, distance, point);
+        return (shape->data->sdf && step_out_of_sdf(shape, distance, local, point)) ||
+               search_way_out(shape, distance, point);
     }
     shape_from_own_axes(shape, local, point);
     return true;

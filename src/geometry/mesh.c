@@ -102,6 +102,7 @@ static ShapeStatus sample_parts(const MeshParts *parts, double thickness, ShapeD
     if (triangle_tree_gave_up(interior.skin) || triangle_tree_gave_up(interior.exposed) ||
         triangle_tree_gave_up(interior.sheets))
         status = SHAPE_TOO_DETAILED;
+    if (status == SHAPE_MADE) mesh->thickness = sdf_least_thickness(mesh->sdf);
     triangle_tree_destroy(interior.sheets);
     return status;
 }

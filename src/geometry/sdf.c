@@ -1,39 +1,133 @@
-/* Looking up an SDF. */
-#include "geometry/sdf_octree.h"
+/* Looking up an SDF. On a processor, a leaf's corners are the SIMD lanes. */
+#ifndef __CUDACC__
+#define LANES 4
+#endif
 
-PORTABLE_CALL double sdf_distance(const Sdf *sdf, const double point[3]) {
-    double place[3], beyond[3];
-    int index = 0, stride = 1;
+#include "geometry/sdf_octree.h"
+#include "math/lanes.h"
+
+enum { CORNER_SETS = 8 / LANES };
+
+/* Some of a leaf's corners, as a point in it sees them. */
+typedef struct {
+    real gradient[3], distance;
+    real weight; /* trilinear */
+    real rise;   /* of the tangent plane, from the corner to the point */
+} Corners;
+
+FORMULA void read_corners(const Leaf *leaf, const float place[3], Corners sets[CORNER_SETS]) {
+    const float steps[3][8] = {
+        {0, 1, 0, 1, 0, 1, 0, 1}, {0, 0, 1, 1, 0, 0, 1, 1}, {0, 0, 0, 0, 1, 1, 1, 1}};
+    UNROLLED
+    for (int n = 0; n < CORNER_SETS; n++) {
+        real fields[4], arm[3];
+        quads_gather(&leaf->samples->all, &leaf->corners[n * LANES], fields);
+        FOR_AXES(a)
+            arm[a] = place[a] - real_load(&steps[a][n * LANES]);
+        real_copy(sets[n].gradient, fields, 3);
+        sets[n].distance = fields[3];
+        sets[n].weight =
+            (1.0F - real_abs(arm[0])) * (1.0F - real_abs(arm[1])) * (1.0F - real_abs(arm[2]));
+        sets[n].rise = leaf->side * (arm[0] * fields[0] + arm[1] * fields[1] + arm[2] * fields[2]);
+    }
+}
+
+FORMULA float extreme_plane(const Corners sets[CORNER_SETS], Fit fit) {
+    float sign = fit == FIT_HIGHEST ? 1 : -1;
+    real highest = splat(-INFINITY);
+    UNROLLED
+    for (int n = 0; n < CORNER_SETS; n++)
+        highest = real_max(highest, sign * (sets[n].distance + sets[n].rise));
+    return sign * lane_maximum(highest);
+}
+
+/* Blending planes of half the slope is exact for quadratics. And for any surface, distance^2 -
+ * |point|^2 is concave, and so is no less than its interpolant. */
+FORMULA float fit_distance(const Leaf *leaf, Fit fit, const float place[3]) {
+    Corners sets[CORNER_SETS];
+    read_corners(leaf, place, sets);
+    if (fit == FIT_HIGHEST || fit == FIT_LOWEST) return extreme_plane(sets, fit);
+    real terms = splat(0);
+    UNROLLED
+    for (int n = 0; n < CORNER_SETS; n++)
+        terms += sets[n].weight * (fit == FIT_SMOOTH ? sets[n].distance + 0.5F * sets[n].rise
+                                                     : sets[n].distance * sets[n].distance);
+    float blend = lane_sum(terms);
+    if (fit == FIT_SMOOTH) return blend;
+    FOR_AXES(a)
+        blend -= leaf->side * leaf->side * place[a] * (1 - place[a]);
+    return copysignf((float)sqrt(greater(blend, SDF_BAND * SDF_BAND)),
+                     leaf->samples[leaf->corners[0]].distance);
+}
+
+PORTABLE float leaf_distance(const Leaf *leaf, Fit fit, const float place[3]) {
+    return fit_distance(leaf, fit, place);
+}
+
+/* A point that is `beyond` the SDF's box is brought into it. */
+FORMULA Fit find_leaf(const Sdf *sdf, const double point[3], Leaf *leaf, float place[3],
+                      double beyond[3]) {
+    int ticks[3], level = sdf->root_level, index = 0, stride = 1, octant;
     FOR_AXES(a) {
         double inside = lesser(greater(point[a], sdf->min[a]), sdf->max[a]);
+        double along = (inside - sdf->min[a]) * TICKS;
         beyond[a] = point[a] - inside;
-        place[a] = (inside - sdf->min[a]) * (1 / sdf->root_side);
-        index += stride * (int)place[a];
+        ticks[a] = (int)along;
+        place[a] = (float)(along - ticks[a]);
+        index += stride * (ticks[a] >> level);
         stride *= sdf->counts[a];
-        place[a] -= (int)place[a];
     }
     const Root *root = &sdf->roots[index];
     const Branch *branch;
-    Leaf leaf;
-    leaf.side = sdf->root_side;
     uint32_t code = FIT_COUNT;
-    int octant;
     do {
         branch = &root->branches[code - FIT_COUNT];
+        level--;
         octant = 0;
-        FOR_AXES(a) {
-            int half = (int)(2 * place[a]);
-            place[a] = 2 * place[a] - half;
-            octant |= half << a;
-        }
-        leaf.side /= 2;
+        FOR_AXES(a)
+            octant |= (ticks[a] >> level & 1) << a;
         code = branch->octants[octant];
     } while (code >= FIT_COUNT);
     const uint32_t *first = branch->samples + corner_sample(octant);
     UNROLLED
     for (int corner = 0; corner < 8; corner++)
-        leaf.corners[corner] = &root->samples[first[corner_sample(corner)]];
-    double distance = leaf_distance(&leaf, (Fit)code, place), outside = vector_dot(beyond, beyond);
+        leaf->corners[corner] = (int32_t)first[corner_sample(corner)];
+    leaf->samples = root->samples;
+    int side = 1 << level;
+    leaf->side = (float)side / TICKS;
+    FOR_AXES(a)
+        place[a] = (place[a] + (float)(ticks[a] & (side - 1))) * (1 / (float)side);
+    return (Fit)code;
+}
+
+PORTABLE_CALL double sdf_distance(const Sdf *sdf, const double point[3]) {
+    Leaf leaf;
+    float place[3];
+    double beyond[3];
+    Fit fit = find_leaf(sdf, point, &leaf, place, beyond);
+    double distance = fit_distance(&leaf, fit, place), outside = vector_dot(beyond, beyond);
     /* The surface is inside the box, so beyond it Pythagoras gives a lower bound. */
     return outside > 0 ? copysign(sqrt(distance * distance + outside), distance) : distance;
+}
+
+PORTABLE_CALL void sdf_slope(const Sdf *sdf, const double point[3], double slope[3]) {
+    Leaf leaf;
+    float place[3];
+    double beyond[3];
+    Corners sets[CORNER_SETS];
+    Fit fit = find_leaf(sdf, point, &leaf, place, beyond);
+    read_corners(&leaf, place, sets);
+    if (fit == FIT_HIGHEST || fit == FIT_LOWEST) {
+        float extreme = extreme_plane(sets, fit);
+        UNROLLED
+        for (int n = 0; n < CORNER_SETS; n++)
+            sets[n].weight = where(sets[n].distance + sets[n].rise == extreme, splat(1));
+    }
+    FOR_AXES(a) {
+        real terms = splat(0);
+        UNROLLED
+        for (int n = 0; n < CORNER_SETS; n++)
+            terms += sets[n].weight * sets[n].gradient[a];
+        slope[a] = lane_sum(terms);
+    }
 }

@@ -30,6 +30,12 @@ ShapeStatus sdf_create(SdfSampler sampler, void *user, const double min[3], cons
                        Sdf **sdf);
 void sdf_destroy(Sdf *sdf);
 
+/* Of the walls between faces that point away from each other, up to twice the band. */
+double sdf_least_thickness(const Sdf *sdf);
+
 PORTABLE double sdf_distance(const Sdf *sdf, const double point[3]);
+
+/* Close to the gradient within the band, and not of unit length. */
+PORTABLE void sdf_slope(const Sdf *sdf, const double point[3], double slope[3]);
 
 #endif

@@ -7,9 +7,9 @@
 #include "geometry/mesh.h"
 #include "geometry/sdf_octree.h"
 #include "geometry/search/point_table.h"
+#include "math/tensor.h"
 
 enum {
-    TICKS = 4, /* in a cell; every sample lies on a whole tick */
     CENTRE_STEPS = 13,
     MOST_ROOTS_ACROSS = 12,
     MAX_SAMPLES = 1 << 26,
@@ -110,6 +110,10 @@ static uint32_t sample_at(Builder *builder, const Cube *cube, int steps, bool ha
     return *slot - 1;
 }
 
+static const Sample *corner_of(const Leaf *leaf, int corner) {
+    return &leaf->samples[leaf->corners[corner]];
+}
+
 /* Along each edge: what a kink between the two slopes could cost, and how far the ends are from
  * lying on one parabola. */
 static double smooth_error(const Leaf *leaf) {
@@ -118,7 +122,7 @@ static double smooth_error(const Leaf *leaf) {
     for (int corner = 0; corner < 8; corner++)
         FOR_AXES(a) {
             if (corner >> a & 1) continue;
-            const Sample *from = leaf->corners[corner], *to = leaf->corners[corner | 1 << a];
+            const Sample *from = corner_of(leaf, corner), *to = corner_of(leaf, corner | 1 << a);
             double rises[2] = {leaf->side * from->gradient[a], leaf->side * to->gradient[a]};
             error = greater(error, fabs(rises[1] - rises[0]) / 8);
             error =
@@ -133,12 +137,12 @@ static double planes_error(const Leaf *leaf, Fit fit, double tolerance) {
     double error = 0;
     UNROLLED
     for (int corner = 0; corner < 8; corner++) {
-        const Sample *sample = leaf->corners[corner];
-        double place[3] = {corner & 1, corner >> 1 & 1, corner >> 2};
-        error = greater(error, fabs(leaf_distance(leaf, fit, place) - sample->distance));
+        const Sample *sample = corner_of(leaf, corner);
+        float place[3] = {(float)(corner & 1), (float)(corner >> 1 & 1), (float)(corner >> 2)};
+        error = greater(error, fabsf(leaf_distance(leaf, fit, place) - sample->distance));
         FOR_AXES(a)
             place[a] -= sample->distance * sample->gradient[a] / leaf->side;
-        error = greater(error, fabs(leaf_distance(leaf, fit, place)));
+        error = greater(error, fabsf(leaf_distance(leaf, fit, place)));
         if (error > tolerance) break;
     }
     return error;
@@ -152,7 +156,7 @@ static bool is_one_wall(const Leaf *leaf) {
     for (int corner = 1; corner < 8; corner++) {
         double cosine = 0;
         FOR_AXES(a)
-            cosine += leaf->corners[0]->gradient[a] * leaf->corners[corner]->gradient[a];
+            cosine += corner_of(leaf, 0)->gradient[a] * corner_of(leaf, corner)->gradient[a];
         if (fabs(cosine) < 0.95) return false;
     }
     return true;
@@ -167,23 +171,39 @@ static double midway_error(Builder *builder, const Cube *cube, const Leaf *leaf,
     double error = 0;
     for (int n = 0; n < count && error <= tolerance; n++) {
         int steps = (CENTRE_STEPS + n) % 27, halves[3] = {steps % 3, steps / 3 % 3, steps / 9};
-        double place[3] = {halves[0] / 2.0, halves[1] / 2.0, halves[2] / 2.0};
+        const float place[3] = {(float)halves[0] / 2, (float)halves[1] / 2, (float)halves[2] / 2};
         error = greater(error,
                         fabs(leaf_distance(leaf, fit, place) - distance_at(builder, cube, steps)));
     }
     return error;
 }
 
+/* A wall's middle lies between two corners whose gradients point away from each other. */
+static void note_walls(Builder *builder, const Leaf *leaf) {
+    float *least = &builder->root->least_thickness;
+    for (int one = 0; one < 8; one++)
+        for (int other = 0; other < one; other++) {
+            const Sample *from = corner_of(leaf, one), *to = corner_of(leaf, other);
+            if (real_dot(from->gradient, to->gradient) > -0.5F) continue;
+            float apart = 0;
+            FOR_AXES(a)
+                apart += leaf->side / 2 * (float)((other >> a & 1) - (one >> a & 1)) *
+                         (to->gradient[a] - from->gradient[a]);
+            if (apart > 0) *least = fminf(*least, apart - from->distance - to->distance);
+        }
+}
+
 /* For a cube no larger than a cell. Returns FIT_COUNT if it should be split. */
 static Fit choose_near_fit(Builder *builder, const Cube *cube) {
-    Leaf leaf = {.side = (double)cube->side / TICKS};
+    Leaf leaf = {.samples = builder->root->samples, .side = (float)cube->side / TICKS};
     double nearest = INFINITY;
     for (int corner = 0; corner < 8; corner++) {
-        leaf.corners[corner] = &builder->root->samples[cube->corners[corner]];
-        nearest = lesser(nearest, fabsf(leaf.corners[corner]->distance));
+        leaf.corners[corner] = (int32_t)cube->corners[corner];
+        nearest = lesser(nearest, fabsf(corner_of(&leaf, corner)->distance));
     }
     double tolerance = 0.015 + 0.025 * nearest;
     if (smooth_error(&leaf) <= tolerance) return FIT_SMOOTH;
+    note_walls(builder, &leaf);
     /* Where walls meet, a thin one could lie between the samples that test a whole cell. */
     if (leaf.side == 1 && !is_one_wall(&leaf)) return FIT_COUNT;
     for (Fit fit = FIT_HIGHEST; fit <= FIT_LOWEST; fit++)
@@ -237,11 +257,12 @@ static void build_root(Job *job, Sdf *sdf, int index) {
     Builder builder = {.job = job,
                        .root = &sdf->roots[index],
                        .table = {.key_of = key_of_sample, .owner = &builder}};
-    Cube cube = {.side = (int32_t)sdf->root_side * TICKS};
+    Cube cube = {.side = 1 << sdf->root_level};
     FOR_AXES(a) {
         cube.low[a] = index % sdf->counts[a] * cube.side;
         index /= sdf->counts[a];
     }
+    builder.root->least_thickness = (float)(2 * SDF_BAND);
     add_branch(&builder, &cube);
     builder.root->branch_count = builder.branch_count;
     builder.root->sample_count = builder.sample_count;
@@ -261,18 +282,16 @@ ShapeStatus sdf_create(SdfSampler sampler, void *user, const double min[3], cons
                        Sdf **sdf) {
     /* Not round, so that the flat faces of a CAD model do not pass through samples. */
     static const double MARGINS[3] = {SDF_BAND + 0.0617, SDF_BAND + 0.0731, SDF_BAND + 0.0453};
-    Sdf head = {.root_side = 8};
+    Sdf head = {.root_level = 5};
     FOR_AXES(a) {
         head.min[a] = min[a] - MARGINS[a];
         head.max[a] = max[a] + MARGINS[a];
-        while (head.max[a] - head.min[a] > MOST_ROOTS_ACROSS * head.root_side)
-            head.root_side *= 2;
+        while ((head.max[a] - head.min[a]) * TICKS > MOST_ROOTS_ACROSS << head.root_level)
+            head.root_level++;
     }
-    int root_count = 1;
-    FOR_AXES(a) {
-        head.counts[a] = (int)((head.max[a] - head.min[a]) / head.root_side) + 1;
-        root_count *= head.counts[a];
-    }
+    FOR_AXES(a)
+        head.counts[a] = ((int)((head.max[a] - head.min[a]) * TICKS) >> head.root_level) + 1;
+    int root_count = sdf_root_count(&head);
     Sdf *made = calloc(1, sizeof(Sdf) + root_count * sizeof(Root));
     if (!made) return SHAPE_NO_MEMORY;
     *made = head;
@@ -288,9 +307,16 @@ ShapeStatus sdf_create(SdfSampler sampler, void *user, const double min[3], cons
     return SHAPE_MADE;
 }
 
+double sdf_least_thickness(const Sdf *sdf) {
+    double least = INFINITY;
+    for (int i = 0; i < sdf_root_count(sdf); i++)
+        least = lesser(least, sdf->roots[i].least_thickness);
+    return greater(least, 0);
+}
+
 void sdf_destroy(Sdf *sdf) {
     if (!sdf) return;
-    for (int i = 0; i < sdf->counts[0] * sdf->counts[1] * sdf->counts[2]; i++) {
+    for (int i = 0; i < sdf_root_count(sdf); i++) {
         free(sdf->roots[i].branches);
         free(sdf->roots[i].samples);
     }

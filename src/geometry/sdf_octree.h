@@ -1,4 +1,4 @@
-/* How an SDF is stored, and how its leaves are read. */
+/* How an SDF is stored. */
 #ifndef PBMPM_GEOMETRY_SDF_OCTREE_H
 #define PBMPM_GEOMETRY_SDF_OCTREE_H
 
@@ -6,9 +6,15 @@
 
 #include "geometry/sdf.h"
 #include "geometry/shape_data.h"
+#include "math/quads.h"
 
-typedef struct {
-    float distance, gradient[3];
+enum { TICKS = 4 }; /* in a cell; every sample lies on a whole tick */
+
+typedef union {
+    struct {
+        float gradient[3], distance;
+    };
+    Quad all;
 } Sample;
 
 /* How a leaf combines the samples at its corners. */
@@ -31,14 +37,19 @@ typedef struct {
     Branch *branches;
     Sample *samples;
     size_t branch_count, sample_count;
+    float least_thickness;
 } Root;
 
 struct Sdf {
     double min[3], max[3]; /* points are brought into this box */
-    double root_side;
+    int root_level;        /* a root has 2^this ticks to a side */
     int counts[3];
     Root roots[];
 };
+
+static inline int sdf_root_count(const Sdf *sdf) {
+    return sdf->counts[0] * sdf->counts[1] * sdf->counts[2];
+}
 
 /* How far into Branch.samples a corner of the lowest octant is. */
 PORTABLE static inline int corner_sample(int corner) {
@@ -46,48 +57,12 @@ PORTABLE static inline int corner_sample(int corner) {
 }
 
 typedef struct {
-    const Sample *corners[8];
-    double side;
+    const Sample *samples; /* its root's */
+    int32_t corners[8];    /* among them */
+    float side;
 } Leaf;
 
-PORTABLE static inline double trilinear(double values[8], const double place[3]) {
-    FOR_AXES(a) {
-        int count = 4 >> a;
-        UNROLLED
-        for (int i = 0; i < count; i++)
-            values[i] = values[2 * i] + place[a] * (values[2 * i + 1] - values[2 * i]);
-    }
-    return values[0];
-}
-
-/* For any surface, distance^2 - |point|^2 is concave, and so is no less than its interpolant. */
-PORTABLE static inline double leaf_bound(const Leaf *leaf, const double place[3]) {
-    double squares[8], spread = 0;
-    for (int corner = 0; corner < 8; corner++)
-        squares[corner] = (double)leaf->corners[corner]->distance * leaf->corners[corner]->distance;
-    FOR_AXES(a)
-        spread += leaf->side * leaf->side * place[a] * (1 - place[a]);
-    return copysign(sqrt(greater(trilinear(squares, place) - spread, SDF_BAND * SDF_BAND)),
-                    leaf->corners[0]->distance);
-}
-
-/* `place` runs from 0 to 1 across the leaf. Blending planes of half the slope is exact for
- * quadratics. */
-PORTABLE static inline double leaf_distance(const Leaf *leaf, Fit fit, const double place[3]) {
-    if (fit == FIT_BOUND) return leaf_bound(leaf, place);
-    double planes[8], lever = fit == FIT_SMOOTH ? leaf->side / 2 : leaf->side;
-    UNROLLED
-    for (int corner = 0; corner < 8; corner++) {
-        planes[corner] = leaf->corners[corner]->distance;
-        FOR_AXES(a)
-            planes[corner] +=
-                leaf->corners[corner]->gradient[a] * (lever * (place[a] - (corner >> a & 1)));
-    }
-    if (fit == FIT_SMOOTH) return trilinear(planes, place);
-    double sign = fit == FIT_HIGHEST ? 1 : -1, highest = -INFINITY;
-    for (int corner = 0; corner < 8; corner++)
-        highest = greater(highest, sign * planes[corner]);
-    return sign * highest;
-}
+/* `place` runs from 0 to 1 across the leaf. */
+PORTABLE float leaf_distance(const Leaf *leaf, Fit fit, const float place[3]);
 
 #endif

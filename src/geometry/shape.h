@@ -95,6 +95,9 @@ MassProperties shape_mass_properties(const Shape *shape);
  * a cut edge. Like every query, it may be called from many threads. */
 PORTABLE double shape_distance(const Shape *shape, const double point[3]);
 
+/* No wall of the shape is thinner than this, which is 0 where that is not known. */
+PORTABLE double shape_least_thickness(const Shape *shape);
+
 /* Moves a point that is inside to the nearest point of the surface. Returns whether it moved. */
 PORTABLE bool shape_expel(const Shape *shape, double point[3]);
 

@@ -13,6 +13,7 @@ struct ShapeData {
     size_t bytes; /* with those members, but without the parts */
     double min[3], max[3];
     double detail;          /* the thinnest feature that queries must not miss */
+    double thickness;       /* as shape_least_thickness() gives */
     Sdf *sdf;               /* of a mesh or height map */
     TriangleList triangles; /* of a mesh */
     const Shape *parts;     /* of a composite */

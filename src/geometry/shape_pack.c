@@ -3,7 +3,7 @@
 #include "geometry/sdf_octree.h"
 
 static void pack_sdf(const Sdf *sdf, size_t pointer_offset, Pack *pack) {
-    size_t roots = (size_t)sdf->counts[0] * sdf->counts[1] * sdf->counts[2];
+    size_t roots = (size_t)sdf_root_count(sdf);
     size_t at = pack_attach(pack, pointer_offset, sdf, sizeof *sdf + roots * sizeof(Root)) +
                 offsetof(Sdf, roots);
     for (const Root *root = sdf->roots; root < sdf->roots + roots; root++, at += sizeof *root) {

@@ -323,6 +323,22 @@ static void thin_walls_are_whole_and_true(void **state) {
     }
 }
 
+/* A plate alone, and as a fin through a thick block, where the answer is only a bound. */
+static void the_least_thickness_is_that_of_the_thinnest_wall(void **state) {
+    (void)state;
+    for (int trial = 0; trial < 12; trial++) {
+        double thickness = 0.6 + 0.45 * trial, degrees[3];
+        random_point(trial, 0, 90, degrees);
+        TriangleList list = {0};
+        add_surface(&list, shape_box(ZERO, XYZ(24, 10, thickness), degrees));
+        if (trial % 2) add_surface(&list, shape_box(ZERO, XYZ(9, 12, 12), degrees));
+        Shape mesh = mesh_of(&list, &PLAIN);
+        assert_true(shape_least_thickness(&mesh) < thickness + 0.1);
+        assert_true(trial % 2 || shape_least_thickness(&mesh) > thickness - 0.5);
+        shape_release(&mesh);
+    }
+}
+
 static void threads_change_nothing(void **state) {
     (void)state;
     Shape meshes[2];
@@ -372,6 +388,7 @@ int main(void) {
         cmocka_unit_test(thin_walls_are_whole_where_they_meet),
         cmocka_unit_test(several_parts_make_one_solid),
         cmocka_unit_test(thin_walls_are_whole_and_true),
+        cmocka_unit_test(the_least_thickness_is_that_of_the_thinnest_wall),
         cmocka_unit_test(threads_change_nothing),
         cmocka_unit_test(what_is_too_large_or_empty_is_refused),
     };

@@ -128,6 +128,12 @@ static void sample_terrain(void *user, const SdfQuery *nearby, SdfQuery *query) 
         query->gradient[a] *= sign;
 }
 
+/* A side of the box may leave a sliver of a cliff. */
+static bool is_cut_off(const CellBox *box) {
+    return isfinite(box->min[0]) || isfinite(box->max[0]) || isfinite(box->min[1]) ||
+           isfinite(box->max[1]);
+}
+
 static ShapeStatus build(const RasterWindow *window, Terrain *terrain) {
     const double *half = terrain->box.half;
     double min[3] = {-half[0], -half[1], -half[2]}, max[3];
@@ -138,6 +144,8 @@ static ShapeStatus build(const RasterWindow *window, Terrain *terrain) {
     if (status == SHAPE_MADE) {
         status = sdf_create(sample_terrain, &grid, min, max, &terrain->data.sdf);
         if (triangle_tree_gave_up(grid.tree)) status = SHAPE_TOO_DETAILED;
+        if (status == SHAPE_MADE && !is_cut_off(&terrain->box))
+            terrain->data.thickness = sdf_least_thickness(terrain->data.sdf);
         FOR_AXES(a) {
             terrain->data.min[a] = terrain->box.min[a];
             terrain->data.max[a] = a == 2 ? max[a] : terrain->box.max[a];
