@@ -248,6 +248,6 @@ def test_a_checkpoint_holds_only_the_fields_that_its_scene_uses():
     solid = fields("solid", mixture())
     laws = {"elastic_extension", "plastic_volume", "plastic_strain", "dilation"}
     contact = {"body", "radius", "lag", "contact_surface", "contact_gap", "contact_spring"}
-    assert solid - liquid == laws | contact
+    assert solid - liquid == laws | contact | {"film_pressure"}
     assert fields("classic", mixture(solver={"formulation": "classic"})) - liquid == laws
     assert fields("all", mixture(output={"fields": EVERY_FIELD})) - solid == {"deformation"}

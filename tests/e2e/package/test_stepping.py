@@ -33,7 +33,8 @@ def everything(sim):
 
 
 def test_it_reads_what_the_command_writes(tmp_path):
-    scene = following_scene(frame_rate=50, fields=[*FIELDS, "deformation_gradient", "body"])
+    state = ["deformation_gradient", "body", "velocity_gradient", "plastic_volume", "dilation"]
+    scene = following_scene(frame_rate=50, fields=FIELDS + state)
     run = run_scene(tmp_path, scene)
     diagnostics, sim = read_table(run, "diagnostics"), pbmpm.Simulation(scene)
     for number, time in enumerate(diagnostics["time"]):
