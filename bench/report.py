@@ -25,7 +25,7 @@ from report_page import Row, replace_section, table
 
 PAGE = ROOT / "docs/performance.md"
 BAD_INPUT = 2  # an exit status
-SUITES = ("particles", "iterations", "sparsity", "material", "unity")
+SUITES = ("particles", "iterations", "sparsity", "material", "bodies", "unity")
 
 
 @dataclass

@@ -58,6 +58,10 @@ const Recipe RECIPES[] = {
     {"material", "plastic", .iterations = 2, .rate = SHORT_STEP_RATE,
      .material = SOLID("plastic", ", \"yield_stress\": 1e4")},
     {"material", "snow", .iterations = 2, .rate = SHORT_STEP_RATE, .material = SOLID("snow", "")},
+    {"bodies", "one_whole", .edge = 80, .material = SOLID("elastic", "")},
+    {"bodies", "1", .edge = 80, .drops = 10, .bodies = 1, .material = SOLID("elastic", "")},
+    {"bodies", "2", .edge = 80, .drops = 10, .bodies = 2, .material = SOLID("elastic", "")},
+    {"bodies", "1000", .edge = 80, .drops = 10, .material = SOLID("elastic", "")},
     {"unity", "31250_30Hz_1", .edge = 25, .rate = 30, .iterations = 1, .thesis_milliseconds = 1.08},
     {"unity", "31250_60Hz_1", .edge = 25, .rate = 60, .iterations = 1, .thesis_milliseconds = 1.98},
     {"unity", "54000_60Hz_1", .edge = 30, .rate = 60, .iterations = 1, .thesis_milliseconds = 4.57},
@@ -102,7 +106,7 @@ static ShortString triple(int value) {
 }
 
 /* Each drop starts in the middle of a box three times its size, and its rim moves at 9 m/s. */
-static char *spawns_override(int edge, int drops) {
+static char *spawns_override(int edge, int drops, int bodies) {
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);
@@ -110,7 +114,9 @@ static char *spawns_override(int edge, int drops) {
     int size = edge / drops;
     for (int n = 0; n < drops * drops * drops; n++) {
         int place[3] = {n % drops, n / drops % drops, n / drops / drops};
-        fputs(n ? ", {\"center\": " : "spawns=[{\"center\": ", out);
+        fputs(n ? ", {" : "spawns=[{", out);
+        if (bodies) fprintf(out, "\"body\": \"b%d\", ", n % bodies);
+        fputs("\"center\": ", out);
         for (int a = 0; a < 3; a++)
             fprintf(out, "%c%de-1", a ? ',' : '[', (30 * place[a] + 15) * size);
         fprintf(out,
@@ -147,7 +153,7 @@ pbmpm_status recipe_scene(const Recipe *recipe, bool tiny, const pbmpm_log *log,
         return load(&SCENES[THESIS_SCENE], overrides, steps, log, scene);
     }
     int edge = given_or(recipe->edge, PLAIN_EDGE) / (tiny ? TINY_DIVISOR : 1);
-    char *spawns = spawns_override(edge, given_or(recipe->drops, 1));
+    char *spawns = spawns_override(edge, given_or(recipe->drops, 1), recipe->bodies);
     if (!spawns) return log_failure(log, PBMPM_FAILED, "out of memory");
     ShortString tank =
         short_string("grid.max=%s", triple(3 * edge * given_or(recipe->tank, 1)).text);

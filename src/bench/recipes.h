@@ -7,12 +7,13 @@
 /* How a case differs from bench/scenes/cube.json. A member that is zero keeps its default. */
 typedef struct {
     const char *suite, *variant;
-    int edge;  /* particles along the cube */
-    int cell;  /* the edge of a cell, in particle spacings */
-    int tank;  /* multiplies the edges of the tank */
-    int drops; /* along each axis, into which the cube is broken */
+    int edge;   /* particles along the cube */
+    int cell;   /* the edge of a cell, in particle spacings */
+    int tank;   /* multiplies the edges of the tank */
+    int drops;  /* along each axis, into which the cube is broken */
+    int bodies; /* that solid drops are shared among; by default each is one */
     int iterations, rate;
-    const char *material;       /* JSON; it needs a rate */
+    const char *material;       /* JSON */
     bool each_thread_count;     /* it stands for one case at 1, 2, 4, ... threads */
     double thesis_milliseconds; /* if set, the scene is unity.json */
 } Recipe;

@@ -61,10 +61,10 @@ const Command bench_command = {
     .name = "bench",
     .operands = "[SUITE...]",
     .summary = "Measure the solver's speed and memory on this machine",
-    .details = "Runs the named suites, or all of them in a minute or two: particles, iterations,\n"
-               "resolution, threads, sparsity, material and unity. For each case it prints the\n"
-               "median time of a step, its spread over the repeats, the share of each stage and\n"
-               "the peak memory. Nothing is written to disk. Use an idle machine.\n",
+    .details = "Runs the named suites, or all of them in a few minutes: particles, iterations,\n"
+               "resolution, threads, sparsity, material, bodies and unity. For each case it\n"
+               "prints the median time of a step, its spread over the repeats, the share of each\n"
+               "stage and the peak memory. Nothing is written to disk. Use an idle machine.\n",
     .examples = "  pbmpm bench\n"
                 "  pbmpm bench particles threads --json > before.json\n"
                 "  pbmpm bench --scene tank.json --set steps=60 --warm-up 20\n"

@@ -16,7 +16,16 @@ from conftest import PBMPM, ROOT, execute, pbmpm, read_table, run_scene, small_s
 pytestmark = pytest.mark.xdist_group("bench")
 
 TINY = ("--tiny", "--threads", "1", "--repeats", "2")
-SUITES = ["particles", "iterations", "resolution", "threads", "sparsity", "material", "unity"]
+SUITES = [
+    "particles",
+    "iterations",
+    "resolution",
+    "threads",
+    "sparsity",
+    "material",
+    "bodies",
+    "unity",
+]
 
 
 def bench(*arguments, **options):
@@ -72,6 +81,7 @@ def test_each_suite_varies_its_own_quantity(result):
     assert [volume // volumes[0] for volume in volumes] == [1, 10**3, 10**6, 1, 1]
     for name in ("iterations", "resolution", "sparsity", "material"):
         assert set(column(name, "particles")) == {8**3}
+    assert column("bodies", "particles") == [10**3] * 4
 
 
 def test_threads_double_up_to_the_number_given():
