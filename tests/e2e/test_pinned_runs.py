@@ -18,10 +18,10 @@ pytestmark = pytest.mark.skipif(
 )
 
 SETTINGS = {
-    "compliant": (lively_scene, [], "4c72f008d55d7ed7"),
-    "classic": (lively_scene, ["--set=solver.formulation=classic"], "bba81e54bc27db47"),
-    "iterated": (lively_scene, ["--set=solver.iterations=3"], "4c91fd8e08d2054c"),
-    "reference": (lively_scene, ["--backend=reference"], "7dc11496c479fb1e"),
+    "compliant": (lively_scene, [], "44a5abc988d00342"),
+    "classic": (lively_scene, ["--set=solver.formulation=classic"], "9e5b86a712924855"),
+    "iterated": (lively_scene, ["--set=solver.iterations=3"], "5990fb5f1c5c9381"),
+    "reference": (lively_scene, ["--backend=reference"], "a5fa833fcb33405d"),
     "flip": (busy_scene, ["--set=solver.method=flip"], "a4037a7f0c9024c4"),
     "sph": (busy_scene, ["--set=solver.method=sph"], "f7c013c91b98ee2d"),
     "pbf": (busy_scene, ["--set=solver.method=pbf"], "7a940e9177b0c1ba"),
@@ -29,18 +29,18 @@ SETTINGS = {
 
 # The hash after 50 steps.
 EXAMPLES = {
-    "coiling_paste": "6a49f7b43ec63158",
-    "drop": "1e6de415496040c0",
-    "jelly_dam_break": "c65dc5a509ac94fb",
-    "mixer": "0c74020c5fa0005a",
-    "painted_level": "5c262a2711b33c58",
-    "pouring_cup": "448458802b31c0b2",
-    "press": "b9a29c64456fd792",
-    "river": "ea8d7aa33ed93e45",
-    "sand_column": "f567e9057cad72b2",
+    "coiling_paste": "0aa2b309a6ad5ed0",
+    "drop": "b849eff91596c250",
+    "jelly_dam_break": "ce88fd1fd76f6638",
+    "mixer": "92bfd507054f7ef3",
+    "painted_level": "bb11e0bc35ffedf1",
+    "pouring_cup": "997d0e02f396247b",
+    "press": "1fb216d5e6d795ce",
+    "river": "311c8888dae2fa93",
+    "sand_column": "e080ad606a38701b",
     "snowball": "4fca890fbe7e4fbb",
-    "two_liquids": "383c243667e77f0f",
-    "wave_tank": "a37c00e929196332",
+    "two_liquids": "85cda870c6314cfc",
+    "wave_tank": "372bc2944004f857",
 }
 
 
