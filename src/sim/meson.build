@@ -4,6 +4,7 @@ sources += files(
   'colliders.c',
   'controls.c',
   'copy.c',
+  'elevation.c',
   'emitters.c',
   'frame.c',
   'long_step.c',

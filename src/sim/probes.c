@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "sim/elevation.h"
 #include "sim/parts.h"
 #include "sim/state.h"
 
@@ -69,29 +70,11 @@ static void read_height(const Sim *sim, const Probe *probe, double *reading) {
     *reading = sim->model.units.length * sample(sim, centre, 2, QUERY_FILL).volume;
 }
 
-/* How far up a vertical line the colliders leave room for some depth of liquid. With none it is the
- * height of the ground. */
-static double height_filled(const Domain *domain, double point[3], double depth) {
-    const double stride = 0.125;
-    for (int32_t n = 0; n * stride < domain->cells[2]; n++) {
-        double distance = INFINITY;
-        point[2] = (n + 0.5) * stride;
-        for (size_t c = 0; c < domain->collider_count; c++)
-            if (collider_bounds_reach(&domain->colliders[c], point, stride))
-                distance =
-                    fmin(distance, collider_distance(&domain->colliders[c], &domain->edits, point));
-        double open = fmin(fmax(distance + stride / 2, 0), stride);
-        if (open > depth) return (n + 1) * stride - open + depth;
-        depth -= open;
-    }
-    return domain->cells[2];
-}
-
 static void read_elevation(const Sim *sim, const Probe *probe, double *reading) {
     double centre[3];
     place_clear_of_open_walls(sim, probe, centre);
     Answer column = sample(sim, centre, 2, QUERY_FILL);
-    double height = height_filled(&sim->model.domain, centre, column.volume + column.sums[0]);
+    double height = surface_elevation(sim->bodies, centre, column.volume + column.sums[0]);
     *reading = sim->model.origin[2] + sim->model.units.length * height;
 }
 

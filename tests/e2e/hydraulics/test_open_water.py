@@ -117,6 +117,25 @@ def test_the_elevation_counts_the_ground_and_the_height_does_not():
     assert readings == pytest.approx([0.2, 0.1125, 0.31], abs=0.04 * CELL)
 
 
+@pytest.mark.parametrize("face", [0.5, 0.5075])
+@pytest.mark.parametrize("heights", [(0, 0.3), (0, 0.11), (0.1, 0.3)])
+def test_still_water_reads_its_level_beside_a_quay_a_step_or_a_hull(face, heights):
+    gaps = np.array([0, 0.5, 1, 1.5]) * CELL
+    probes = [gauge(face - gap, f"at{n}") for n, gap in enumerate(gaps)]
+    tables = tables_of(flume() | {"colliders": [box((face, 1), heights)], "probes": probes})
+    readings = [late_mean(tables, probe["name"], 0.5) for probe in probes]
+    assert readings == pytest.approx([0.2] * len(gaps), abs=0.1 * CELL)
+
+
+def test_the_elevation_under_a_float_is_its_bottom_at_all_times():
+    raft = box((0.35, 0.65), (0.16, 0.26), name="raft", density=500, locked=["x", "ry"])
+    tables = tables_of(flume() | {"colliders": [raft], "probes": [gauge(0.5)], "duration": 2})
+    surface = np.interp(tables["diagnostics/time"], tables["probes/time"], tables["probes/surface"])
+    bottom = tables["colliders/raft/position"][:, 2] - 0.05
+    assert surface == pytest.approx(bottom, abs=0.2 * CELL)
+    assert tables["probes/surface"].max() < 0.2
+
+
 @pytest.mark.parametrize(("speed", "outlet"), [(0.3, {"level": 0.2}), (4, "open")])
 def test_probes_on_an_inlet_and_an_outlet_read_the_flow_that_passes(speed, outlet):
     scene = flume(x_min={"level": 0.2, "velocity": [speed, 0, 0]}, x_max=outlet)
