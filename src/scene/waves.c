@@ -47,6 +47,14 @@ static void fill_spectrum(WaveTrain *train, double first, uint64_t seed) {
         train->components[n].amplitude *= keys->height / (4 * sqrt(variance));
 }
 
+void wave_train_set_depth(WaveTrain *train, double depth) {
+    double frequency = 2 * M_PI / train->keys->period;
+    train->depth = depth;
+    train->speed = frequency / wave_number(frequency, depth, train->gravity);
+    for (WaveComponent *wave = train->components; wave < train->components + train->count; wave++)
+        wave->number = wave_number(wave->frequency, depth, train->gravity);
+}
+
 bool wave_train_create(const Scene *scene, double depth, WaveTrain *train) {
     const Waves *keys = &scene->waves;
     double gravity = -scene->gravity.constant[2];
@@ -56,7 +64,6 @@ bool wave_train_create(const Scene *scene, double depth, WaveTrain *train) {
     double frequency = 2 * M_PI / keys->period, periods = keys->repeat / keys->period;
     double first = ceil(LOWEST_FREQUENCY * periods);
     bool is_sea = keys->kind == WAVES_JONSWAP;
-    train->speed = frequency / wave_number(frequency, depth, gravity);
     train->count = is_sea ? (size_t)(HIGHEST_FREQUENCY * periods - first) : 1;
     train->components = calloc(train->count, sizeof *train->components);
     if (!train->components) return false;
@@ -64,8 +71,7 @@ bool wave_train_create(const Scene *scene, double depth, WaveTrain *train) {
         fill_spectrum(train, first, scene->seed);
     else
         *train->components = (WaveComponent){.amplitude = keys->height / 2, .frequency = frequency};
-    for (size_t n = 0; n < train->count; n++)
-        train->components[n].number = wave_number(train->components[n].frequency, depth, gravity);
+    wave_train_set_depth(train, depth);
     return true;
 }
 

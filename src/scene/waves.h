@@ -24,6 +24,9 @@ double wave_number(double frequency, double depth, double gravity);
 /* In water of some depth. Returns false if memory runs out. Free the components either way. */
 bool wave_train_create(const Scene *scene, double depth, WaveTrain *train);
 
+/* Of regular waves or a sea. */
+void wave_train_set_depth(WaveTrain *train, double depth);
+
 /* (p / density + speed u) / g, where p is the pressure above that of still water and u the velocity
  * into the tank: the characteristic that travels with the waves. Gives it in `heads`, at `count`
  * heights over the bed that rise from `lowest` by `spacing`. */

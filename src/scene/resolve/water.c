@@ -8,6 +8,9 @@
 
 enum { FEWEST_CELLS_ACROSS = 4, USUAL_PERIODS_IN_A_REPEAT = 32, FEWEST_PERIODS_IN_A_REPEAT = 8 };
 
+/* These bound the search for the bed at a wall. */
+enum { MOST_BED_SAMPLES = 512, MOST_BED_LAYERS = 8 };
+
 /* A wave on fewer cells than this loses several percent of its height in each wavelength. */
 static const double FEWEST_CELLS_IN_A_WAVE = 30;
 
@@ -114,26 +117,75 @@ static void resolve_repeat(Waves *waves, double duration, Report *report) {
                     waves->repeat);
 }
 
+/* The top of the fixed colliders that are stacked on the floor under a point. */
+static double bed_under(const Scene *scene, const double point[2]) {
+    const Grid *grid = &scene->grid;
+    const double foot[3] = {point[0], point[1], 0}, up[3] = {0, 0, 1};
+    double bed = grid->min[2], before = -INFINITY, span[2];
+    for (int layer = 0; layer < MOST_BED_LAYERS && bed > before; layer++) {
+        before = bed;
+        for (const Collider *c = scene->colliders; c < scene->colliders + scene->collider_count;
+             c++)
+            if (collider_is_fixed(c) && bed < grid->max[2] &&
+                shape_next_span(&c->shape, foot, up, bed, grid->max[2], span) &&
+                span[0] < bed + grid->cell_size / 4)
+                bed = span[1];
+    }
+    return bed;
+}
+
+static double lowest_bed(const Scene *scene, int face) {
+    const Grid *grid = &scene->grid;
+    int axis = face / 2, along = 1 - axis;
+    double count = fmin(2.0 * grid->cells[along], MOST_BED_SAMPLES), lowest = INFINITY, point[2];
+    point[axis] =
+        face % 2 ? grid->max[axis] - grid->cell_size / 4 : grid->min[axis] + grid->cell_size / 4;
+    for (int n = 0; n < count && lowest > grid->min[2]; n++) {
+        point[along] = grid->min[along] + (n + 0.5) / count * (grid->max[along] - grid->min[along]);
+        lowest = fmin(lowest, bed_under(scene, point));
+    }
+    return lowest;
+}
+
+static double wave_length(const Scene *scene, double depth) {
+    if (scene->waves.kind == WAVES_SOLITARY) return INFINITY;
+    return 2 * M_PI /
+           wave_number(2 * M_PI / scene->waves.period, depth, -scene->gravity.constant[2]);
+}
+
+static double breaking_height(const Scene *scene, double depth) {
+    if (depth <= 0) return 0;
+    if (scene->waves.kind == WAVES_SOLITARY) return HIGHEST_SOLITARY * depth;
+    double length = wave_length(scene, depth);
+    return STEEPEST * length * tanh(2 * M_PI * depth / length);
+}
+
+/* A solitary wave comes in at the start, and the others at every stage of a tide. */
 static void check_wave_size(const Scene *scene, Report *report) {
     const Waves *waves = &scene->waves;
     const Grid *grid = &scene->grid;
-    double level = grid->waters[waves->face].level, depth = level - grid->min[2];
+    const OpenWater *water = &grid->waters[waves->face];
+    double level = water->level, ebb = table_number(&water->levels, level, 0);
+    if (waves->kind == WAVES_SOLITARY) level = ebb;
+    for (size_t n = 0; waves->kind != WAVES_SOLITARY && n < water->levels.count; n++)
+        ebb = fmin(ebb, water->levels.rows[n].value[0]);
+    double bed = lowest_bed(scene, waves->face), depth = level - bed;
     if (depth < grid->cell_size) {
-        report_fault(report, "waves: the water at %s is under a cell deep; raise its level",
-                     FACE_NAMES[waves->face]);
+        report_fault(report,
+                     "waves: the water at %s is under a cell deep, over a bed at %g m; raise its "
+                     "level",
+                     FACE_NAMES[waves->face], bed);
         return;
     }
-    double highest = HIGHEST_SOLITARY * depth, length = INFINITY, crest = waves->height;
-    if (waves->kind != WAVES_SOLITARY) {
-        double k = wave_number(2 * M_PI / waves->period, depth, -scene->gravity.constant[2]);
-        length = 2 * M_PI / k;
-        highest = STEEPEST * length * tanh(k * depth);
-    }
-    if (waves->kind == WAVES_REGULAR) crest /= 2;
+    double highest = breaking_height(scene, depth), length = wave_length(scene, depth);
+    double crest = waves->kind == WAVES_REGULAR ? waves->height / 2 : waves->height;
     if (waves->height > highest)
         report_fault(report, "waves.height: such waves break at %.3g m, in %g m of water; lower it",
                      highest, depth);
-    else if (level + crest > grid->max[2])
+    else if (waves->height > breaking_height(scene, ebb - bed))
+        report_warning(report, "waves.height: such waves break at the wall when its level is %g m",
+                       ebb);
+    if (waves->height <= highest && level + crest > grid->max[2])
         report_warning(report,
                        "waves.height: the crests reach the top of the tank; raise grid.max");
     if (length < FEWEST_CELLS_IN_A_WAVE * grid->cell_size)

@@ -60,6 +60,8 @@ static void find_heads(const Sim *sim, const WaterWall *wall, double ahead, doub
 /* Water that flows in steadily has fallen from rest, as in Bernoulli's law. */
 static void drive_level(const Sim *sim, WaterWall *wall, int substeps) {
     double gravity = gravity_of(sim), *first = wall->heads, *last = first + wall->nodes[1];
+    if (wall->train.count && wall->water->levels.count)
+        wave_train_set_depth(&wall->train, wave_depth(sim, wall, 0));
     wall->lag = (wall->train.keys ? wall->train.speed / sim->model.units.velocity
                                   : long_wave_speed(sim, wall, level_at(sim, wall, 0))) /
                 gravity;

@@ -76,6 +76,11 @@ static inline double level_at(const Sim *sim, const WaterWall *wall, double ahea
     return (z - sim->model.origin[2]) / sim->model.units.length;
 }
 
+/* In metres, at the wall's deepest part. */
+static inline double wave_depth(const Sim *sim, const WaterWall *wall, double ahead) {
+    return fmax(level_at(sim, wall, ahead) - wall->bed, 1) * sim->model.units.length;
+}
+
 static inline double gravity_of(const Sim *sim) {
     float gravity[3];
     sim_gravity(sim, 0, gravity);

@@ -52,9 +52,8 @@ static bool build_wall(const Sim *sim, WaterWall *wall, double *state) {
     for (size_t n = 0; n < site_count(wall); n++)
         wall->advances[n] = 0.5;
     const Waves *waves = &sim->scene->waves;
-    double depth = fmax(level_at(sim, wall, -sim->clock.substeps) - wall->bed, 1);
     if (waves->height > 0 && waves->face == wall->face &&
-        !wave_train_create(sim->scene, depth * sim->model.units.length, &wall->train))
+        !wave_train_create(sim->scene, wave_depth(sim, wall, -sim->clock.substeps), &wall->train))
         return false;
     if (follows_current(sim, wall)) start_with_spawns(sim, wall);
     return true;

@@ -190,6 +190,23 @@ def test_a_current_leaves_by_the_wall_of_the_waves_at_its_level(start):
     assert late_mean(tables, "surface", 9) == pytest.approx(0.2, abs=0.1 * CELL)
 
 
+def test_waves_keep_their_height_as_the_tide_rises():
+    tide = {"table": [[0, 0.1], [3, 0.3]]}
+    scene = flume(2, depth=0.1, x_min={"level": tide}) | {"probes": [gauge(0.4)], "duration": 12}
+    scene |= {"waves": WAVES | {"height": 0.03}, "absorbers": [box((1, 2), (0, 1))]}
+    tables = tables_of(scene)
+    time = 12 - np.arange(60) * WAVES["period"] / 20
+    surface = np.interp(time, tables["probes/time"], tables["probes/surface"])
+    height = 4 * abs(np.mean(surface * np.exp(2j * np.pi * time / WAVES["period"])))
+    assert height == pytest.approx(0.03, rel=0.07)
+
+
+def test_waves_that_break_only_at_low_tide_get_a_warning():
+    scene = flume(x_min={"level": {"table": [[0, 0.2], [9, 0.03]]}}) | {"waves": WAVES}
+    remarks = pbmpm("check", write_scene(".", scene)).stderr
+    assert "break at the wall when its level is 0.03 m" in remarks
+
+
 def harbour():
     """All that the long step has for hydraulics, with enough particles to share among threads."""
     tide = {"table": [[0, 0.15], [1, 0.25]]}
@@ -271,6 +288,7 @@ def test_waves_take_their_level_from_the_spawn():
     assert resolved["waves"] == WAVES | {"level": 0.2, "material": "water"}
 
 
+BEDS = [box((0, 0.5), (0.1, 0.16)), box((0, 1), (0, 0.1))]
 SAND = {"materials": {"sand": {"preset": "dry_sand"}}}
 
 
@@ -288,6 +306,8 @@ SAND = {"materials": {"sand": {"preset": "dry_sand"}}}
         (flume(x="periodic") | {"waves": WAVES}, "waves.wall: x_min is periodic"),
         (flume(depth=0) | {"waves": WAVES}, "needs a spawn of liquid that reaches x_min"),
         (flume() | {"waves": WAVES | {"height": 0.15}}, "waves.height: such waves break at 0.12"),
+        (flume() | {"waves": WAVES, "colliders": BEDS}, "in 0.04 m of water; lower it"),
+        (flume() | {"waves": WAVES, "colliders": [box((0, 0.1), (0, 0.3))]}, "a bed at 0.3 m"),
         (flume() | {"waves": WAVES | {"type": "solitary"}}, "waves.period: does not go with"),
         (flume() | {"waves": WAVES | {"type": "jonswap", "repeat": 1e6}}, "waves.repeat: must be"),
         (flume() | {"absorbers": [box((3, 4), (0, 1))]}, "absorbers[0]: lies wholly outside"),
