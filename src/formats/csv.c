@@ -30,6 +30,7 @@ typedef struct {
     size_t field_of_column[MAX_CSV_COLUMNS];
     Sighting missing_name; /* of the line that came nearest to being the header */
     int most_names_found;
+    Sighting title; /* the last line above the first row of a table with no names */
     Sighting point, comma;
     bool comma_is_decimal; /* some comma cannot be one that groups thousands */
 } Reader;
@@ -154,6 +155,15 @@ static bool starts_with_number(const char *text) {
     return *text >= '0' && *text <= '9';
 }
 
+/* A row whose first number is damaged looks like text. */
+static void doubt_title(Reader *reader) {
+    const char *title = reader->title.text.text, *rest = strchr(title, reader->separator);
+    if (rest && starts_with_number(rest + 1))
+        log_message(reader->log, PBMPM_WARNING,
+                    "%s:%zu: \"%s\" is passed over as text; if it is a row, mend its first number",
+                    reader->path, reader->title.line, excerpt(title).text);
+}
+
 /* With no names to look for, the first row shows the separator and the number of columns. */
 static pbmpm_status take_first_row(Reader *reader, CsvTable *table) {
     static const char *const NAMES[MAX_CSV_COLUMNS] = {"column 1", "column 2", "column 3",
@@ -164,6 +174,7 @@ static pbmpm_status take_first_row(Reader *reader, CsvTable *table) {
     split(reader, reader->separator);
     if (reader->filled_count > MAX_CSV_COLUMNS)
         return refuse(reader, "the limit is %d columns", MAX_CSV_COLUMNS);
+    doubt_title(reader);
     reader->names = NAMES;
     reader->least_fields = reader->most_fields = reader->filled_count;
     for (; (size_t)reader->name_count < reader->filled_count; reader->name_count++)
@@ -182,8 +193,9 @@ static pbmpm_status take_line(Reader *reader, CsvTable *table) {
         return comment ? PBMPM_OK : read_row(reader, table);
     }
     pbmpm_status status = PBMPM_OK;
-    if (text[strspn(text, PADDING)] == '#') return status;
-    if (!reader->names) return starts_with_number(text) ? take_first_row(reader, table) : status;
+    if (!reader->names && starts_with_number(text)) return take_first_row(reader, table);
+    if (!strstr(text, "# ")) reader->title = (Sighting){reader->line, short_string("%s", text)};
+    if (!reader->names || text[strspn(text, PADDING)] == '#') return status;
     for (const char *separator = SEPARATORS; *separator && !reader->separator && !status;)
         status = try_header(reader, *separator++);
     return status;

@@ -97,6 +97,15 @@ def test_a_file_as_people_save_it_gives_its_rows(text):
         assert wall["level"] == {"table": [[0, 0.2], [1.5, 0.25]]}
 
 
+@pytest.mark.parametrize("time", ["", "n/a", "#REF!", "about 0"])
+def test_a_first_row_with_no_time_is_not_dropped_in_silence(time):
+    Path("tide.csv").write_text(f"t,z\n{time},0.1\n1,0.2\n")
+    scene = write_scene(".", flume(x_min={"level": {"file": "tide.csv"}}))
+    assert f'tide.csv:2: "{time},0.1" is passed over' in pbmpm("check", scene).stderr
+    Path("tide.csv").write_text("Gauge,7\nt,z\n1,0.2\n")
+    assert "warning" not in pbmpm("check", scene).stderr
+
+
 def test_gravity_jets_and_keyframes_come_from_files():
     Path("vectors.csv").write_text("t,x,y,z\n0,1,0,0\n1,0,0,-2\n")
     Path("poses.csv").write_text("0,0,0,0,0,0,0\n1,0.1,0,0,0,45,0\n")
