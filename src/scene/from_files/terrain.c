@@ -108,6 +108,11 @@ static bool place_on_map(const ShapeMaker *maker, const Survey *survey, const ch
 /* The box of true heights gives only their x and y. */
 static bool stretch_over_box(const ShapeMaker *maker, ShapeKeys *keys, const Asset *asset,
                              const char *place, TerrainPlan *plan, Shape *box) {
+    if (!asset->picture.pixels && isnan(keys->min[0]) && isnan(keys->center[0]))
+        report_warning(maker->report,
+                       "%s.file: %s has no GeoTIFF tags, and no world file is read, so it is "
+                       "stretched over the tank; export it as a GeoTIFF, or give its box",
+                       place, path_excerpt(asset->path).text);
     if (!make_picture_box(maker, keys, place, box)) return false;
     if (!plan->has_true_heights) return true;
     vector_advance(box->center, 1, plan->shift, box->center);

@@ -98,6 +98,13 @@ def test_each_survey_gives_the_same_ground(name):
     assert_is_the_ground(points)
 
 
+def test_a_tiff_with_no_place_on_the_map_is_stretched_with_a_warning():
+    scene = scene_of("a.tif", saved(HEIGHTS, "TIFF"))
+    assert "so it is stretched over the tank" in pbmpm("check", write_scene(".", scene)).stderr
+    scene["colliders"][0] |= {key: scene["grid"][key] for key in ("min", "max")}
+    assert "warning" not in pbmpm("check", write_scene(".", scene)).stderr
+
+
 BOX = {"min": [1, 1, 0], "max": [79, 59, 1]}
 
 
