@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 from . import plot_sweep, results
 from .errors import InputError
 from .plot_common import COLUMNS, MAX_PANELS, plain, unique
+from .results import component_names
 
 EXAMPLES = """examples:
   pbmpm-plot out/tank
@@ -116,14 +117,6 @@ def add_line(axes: Axes, line: Line2D) -> None:
     axes.grid(visible=True, alpha=0.3)
 
 
-def component_names(series: Series) -> tuple[str, ...]:
-    """Of a vector, a quaternion or a stress. A number has none."""
-    if series.values.ndim == 1:
-        return ()
-    width = series.values.shape[1]
-    return ("xx", "yy", "zz", "xy", "yz", "xz") if width == 6 else tuple("wxyz"[-width:])
-
-
 def draw_history(runs: Sequence[Run], path: str, component: int | None, axes: Axes) -> None:
     group, _, name = path.partition("/")
     for run in runs:
@@ -132,7 +125,7 @@ def draw_history(runs: Sequence[Run], path: str, component: int | None, axes: Ax
         add_line(axes, run.line(time, values if component is None else values[:, component]))
     kind = PARTS.get(group, "probe")
     title = name.replace("_", " ") if group == "diagnostics" else f"{kind} {name.replace('/', ' ')}"
-    units, letters = runs[0].series[path].units, component_names(runs[0].series[path])
+    units, letters = runs[0].series[path].units, component_names(runs[0].series[path].values)
     axes.set_title(plain(title) + ("" if component is None else f", {letters[component]}"))
     axes.set(xlabel="time (s)", ylabel="" if units == "1" else plain(units))
 
@@ -173,7 +166,7 @@ def panels(runs: Sequence[Run], path: str) -> list[Panel]:
     kinds: dict[tuple[str, tuple[str, ...]], list[Run]] = {}
     for run in holders:
         series = run.series[path]
-        kinds.setdefault((series.units, component_names(series)), []).append(run)
+        kinds.setdefault((series.units, component_names(series.values)), []).append(run)
     return [
         partial(draw_history, alike, path, component)
         for (_, letters), alike in kinds.items()

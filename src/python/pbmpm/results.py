@@ -48,6 +48,14 @@ def text_attribute(node: h5py.HLObject, name: str) -> str:
     return decoded(node.attrs[name])
 
 
+def component_names(values: Array) -> tuple[str, ...]:
+    """Of rows that hold a vector, a quaternion, a stress or a matrix. A number has none."""
+    width = values.shape[1] if values.ndim > 1 else 0
+    if width == 9:
+        return tuple(row + column for row in "xyz" for column in "xyz")
+    return ("xx", "yy", "zz", "xy", "yz", "xz") if width == 6 else tuple("wxyz"[4 - width :])
+
+
 class Arrays(Mapping[str, Array]):
     """Arrays by name, with the `units` of each."""
 
@@ -62,6 +70,15 @@ class Arrays(Mapping[str, Array]):
             hint = f"did you mean {near[0]!r}?" if near else f"there are {list(self.units)}"
             raise KeyError(f"{name!r} was not recorded; {hint}")
         return self._read(name)
+
+    def columns(self) -> dict[str, Array]:
+        """Reads them all for pandas.DataFrame(), with a column such as "momentum_x" for each
+        component."""
+        columns = {}
+        for name, values in self.items():
+            parts = {f"{name}_{c}": values[:, n] for n, c in enumerate(component_names(values))}
+            columns.update(parts or {name: values})
+        return columns
 
     def __contains__(self, name: object) -> bool:
         return name in self.units

@@ -18,8 +18,8 @@ Changes = Mapping[str, Any] | None
 
 def plain(value: Any) -> Any:
     """In JSON's types. NaN and infinity become text, so that the library can say where they are."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

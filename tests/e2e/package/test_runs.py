@@ -144,6 +144,19 @@ def test_pandas_takes_the_tables():
     assert rows.loc[0.375, "deepest"] == table["deepest"][1]
 
 
+def test_pandas_takes_a_runs_columns_and_gives_a_scenes_tables():
+    import pandas as pd
+
+    shaking = pd.DataFrame({"t": [0, 1], "x": [0, 2], "y": 0, "z": -9.81})
+    gravity = {"constant": pd.Series([0, 0, 0]), "table": shaking}
+    run = pbmpm.run(small_scene(gravity=gravity), "shaken")
+    assert run.scene["gravity"]["table"] == [[0, 0, 0, -9.81], [1, 2, 0, -9.81]]
+    rows = pd.DataFrame(run.diagnostics.columns())
+    assert rows["time"].tolist() == run.times.tolist()
+    assert rows["momentum_z"].tolist() == run.diagnostics["momentum"][:, 2].tolist()
+    assert pd.DataFrame(run.frame(-1).columns())["position_x"].max() > 0.25
+
+
 def interrupt(program):
     """Presses Ctrl-C once the program has shown its progress, and returns what it then prints."""
     preamble = "import pbmpm, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
