@@ -19,6 +19,9 @@ void vtk_write_counts(H5MemFile *memfile, size_t partitions, const int64_t *poin
 #define VTK_TYPES {"Types", "1", NUMBER_U8, {0}}
 // clang-format on
 
+/* An attribute of a frame's grid, with a line for each material. */
+#define VTK_MATERIAL_NAMES "materials"
+
 enum { CELL_DEFLATE_LEVEL = 1 };
 
 /* Writes those three. Each triangle has 3 int32_t in `corners`. */

@@ -51,5 +51,6 @@ size_t point_list_bytes(const PointList *list) {
 void point_list_release(PointList *list) {
     for (int c = 0; c < COLUMN_COUNT; c++)
         free(list->columns[c]);
+    free(list->material_names);
     *list = (PointList){0};
 }

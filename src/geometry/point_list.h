@@ -13,7 +13,6 @@ typedef enum {
     COLUMN_POSITION,
     COLUMN_VELOCITY = COLUMN_POSITION + 3,
     COLUMN_MASS = COLUMN_VELOCITY + 3,
-    COLUMN_DENSITY,
     COLUMN_MATERIAL,
     COLUMN_PRESSURE,
     COLUMN_PLASTIC_STRAIN,
@@ -30,6 +29,7 @@ typedef struct {
     bool has[COLUMN_COUNT];
     double *columns[COLUMN_COUNT]; /* those that it has */
     size_t count, capacity;
+    char *material_names; /* a line for each number in COLUMN_MATERIAL, or NULL */
 } PointList;
 
 #define POSITIONS_ONLY ((PointList){.has = {true, true, true}})

@@ -11,7 +11,6 @@ static const char *const NAMES[COLUMN_COUNT][MOST_NAMES] = {
     {"vy", "velocity_y", "velocity:1"},
     {"vz", "velocity_z", "velocity:2"},
     {"mass"},
-    {"density"},
     {"material"},
     {"pressure"},
     {"plastic_strain"},

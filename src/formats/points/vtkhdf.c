@@ -3,6 +3,7 @@
 
 #include "formats/h5_read.h"
 #include "formats/points/columns.h"
+#include "formats/vtk.h"
 
 typedef struct {
     const char *name;
@@ -13,7 +14,6 @@ static const Field FIELDS[] = {
     {"Points", COLUMN_POSITION, 3},
     {"PointData/velocity", COLUMN_VELOCITY, 3},
     {"PointData/mass", COLUMN_MASS, 1},
-    {"PointData/density", COLUMN_DENSITY, 1},
     {"PointData/material", COLUMN_MATERIAL, 1},
     {"PointData/pressure", COLUMN_PRESSURE, 1},
     {"PointData/plastic_strain", COLUMN_PLASTIC_STRAIN, 1},
@@ -76,6 +76,7 @@ static bool read_fields(Scanner *scanner, hid_t group, PointList *points) {
         if ((field == FIELDS || H5Lexists(group, field->name, H5P_DEFAULT) > 0) &&
             !read_field(scanner, group, field, points))
             return false;
+    points->material_names = h5_read_text_attribute(group, VTK_MATERIAL_NAMES);
     return true;
 }
 

@@ -30,6 +30,10 @@ typedef struct {
     Report *report;
     FileParticles *particles;
     int material; /* the spawn's */
+
+    /* By the number of each material that the file names: its name, and its number in the scene. */
+    const char *names[MAX_MATERIALS];
+    int numbers[MAX_MATERIALS];
 } Intake;
 
 static bool check_keys(const Spawn *spawn, const char *place, Report *report) {
@@ -49,21 +53,58 @@ static int material_named(const Scene *scene, const char *name) {
     return !name && scene->material_count == 1 ? 0 : NOT_CHOSEN;
 }
 
+static int name_length(const char *line) {
+    return (int)strcspn(line, "\n");
+}
+
+/* One whose name the scene lacks keeps its number, as if renamed, unless another has taken that. */
+static void match_materials(Intake *intake) {
+    const char *line = intake->points->material_names;
+    bool is_taken[MAX_MATERIALS] = {0};
+    int count = 0;
+    for (; line && strchr(line, '\n') && count < MAX_MATERIALS; line = strchr(line, '\n') + 1) {
+        int number =
+            material_named(intake->scene, short_string("%.*s", name_length(line), line).text);
+        if (number != NOT_CHOSEN) is_taken[number] = true;
+        intake->names[count] = line;
+        intake->numbers[count++] = number;
+    }
+    for (int m = 0; m < count && (size_t)m < intake->scene->material_count; m++)
+        if (intake->numbers[m] == NOT_CHOSEN && !is_taken[m]) intake->numbers[m] = m;
+}
+
 static bool refuse_point(const Intake *intake, size_t index, ShortString what) {
     report_fault(intake->report, "%s.file: point %zu has %s", intake->place, index + 1, what.text);
     return false;
 }
 
-static bool take_matter(const Intake *intake, size_t index, const double *row,
-                        FileParticle *particle) {
+static bool take_material(const Intake *intake, size_t index, double material,
+                          FileParticle *particle) {
     const Scene *scene = intake->scene;
-    double material = intake->particles->names_materials ? row[COLUMN_MATERIAL] : intake->material;
-    if (material < 0 || material >= (double)scene->material_count || material != floor(material))
+    bool is_number = material >= 0 && material < MAX_MATERIALS && material == floor(material);
+    const char *name = is_number ? intake->names[(int)material] : NULL;
+    if (name && intake->numbers[(int)material] == NOT_CHOSEN)
+        return refuse_point(
+            intake, index,
+            short_string(
+                "the material \"%s\", which the scene lacks; add it, or give a \"material\"",
+                excerpt(short_string("%.*s", name_length(name), name).text).text));
+    if (!name && (!is_number || material >= (double)scene->material_count))
         return refuse_point(intake, index,
                             short_string("material %g, and the scene's are numbered 0 to %zu; list "
                                          "them as the file's run did, or give a \"material\"",
                                          material, scene->material_count - 1));
-    particle->material = (uint32_t)material;
+    particle->material = (uint32_t)(name ? intake->numbers[(int)material] : material);
+    return true;
+}
+
+static bool take_matter(const Intake *intake, size_t index, const double *row,
+                        FileParticle *particle) {
+    const Scene *scene = intake->scene;
+    particle->material = (uint32_t)intake->material;
+    if (intake->particles->names_materials &&
+        !take_material(intake, index, row[COLUMN_MATERIAL], particle))
+        return false;
     double h = scene->grid.cell_size, spacing = intake->spawn->shape_keys.spacing;
     double volume =
         spacing > 0 ? pow(spacing / h, 3)
@@ -317,7 +358,8 @@ bool resolve_file_particles(ShapeMaker *maker, size_t index) {
                      place.text,
                      report,
                      particles,
-                     material_named(scene, spawn->material_name)};
+                     .material = material_named(scene, spawn->material_name)};
+    match_materials(&intake);
     if ((intake.material == NOT_CHOSEN && !particles->names_materials) || !take_points(&intake) ||
         !check_cells(&intake))
         return false;

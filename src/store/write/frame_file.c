@@ -2,6 +2,7 @@
 
 #include "formats/vtk.h"
 
+#include <stdio.h>
 #include <string.h>
 
 // clang-format off
@@ -17,7 +18,7 @@ static const ArraySpec ARRAYS[FRAME_ARRAY_COUNT] = {
 };
 // clang-format on
 
-enum { TYPICAL_METADATA_BYTES = 24576 };
+enum { TYPICAL_METADATA_BYTES = 28672 };
 
 const ArraySpec *frame_array(int array) {
     return &ARRAYS[array];
@@ -60,10 +61,19 @@ double frame_file_bytes(const Scene *scene, size_t particles) {
     return (double)bytes;
 }
 
+static void name_materials(const FrameFile *frame, H5MemFile *memfile) {
+    char names[MAX_MATERIALS * (MAX_NAME_BYTES + 1) + 1] = "", *end = names;
+    for (size_t m = 0; m < frame->material_count; m++)
+        end +=
+            snprintf(end, MAX_NAME_BYTES + 2, "%.*s\n", MAX_NAME_BYTES, frame->materials[m].name);
+    memfile_text_attribute(memfile, VTK_MATERIAL_NAMES, names);
+}
+
 /* All but ARRAYS. */
 static void begin_file(FrameFile *frame, H5MemFile *memfile) {
     memfile_begin_again(memfile, (H5MemFileLayout){0});
     vtk_begin_grid(memfile, (const char *[]){"PointData", "FieldData", NULL});
+    if (frame->settings->fields[FIELD_MATERIAL]) name_materials(frame, memfile);
     vertex_cells_write(&frame->cells, memfile, frame->particles);
 }
 

@@ -9,9 +9,11 @@
 #include "store/frame_datasets.h"
 #include "store/write/vertex_cells.h"
 
-/* Starts as zeros but for `settings` and `datum`. */
+/* Starts as zeros but for the members up to `datum`. */
 typedef struct {
     const OutputSettings *settings;
+    const Material *materials;
+    size_t material_count;
     Datum datum; /* that the positions are captured from */
     size_t particles;
     VertexCells cells;

@@ -32,6 +32,8 @@ FrameWriter *frame_writer_create(Ledger *ledger, History *history, ColliderLayer
                                 .directory = ledger_directory(ledger),
                                 .history = history,
                                 .file.settings = &history->scene->output,
+                                .file.materials = history->scene->materials,
+                                .file.material_count = history->scene->material_count,
                                 .file.datum = grid_datum(&history->scene->grid),
                                 .collider_file.datum = grid_datum(&history->scene->grid),
                                 .colliders = colliders};

@@ -63,6 +63,29 @@ def test_a_frame_starts_a_run_as_it_was(mixture, kind):
     np.testing.assert_allclose(after["stress"][solid, 3:], before["stress"][solid, 3:], atol=0.1)
 
 
+@pytest.mark.parametrize(
+    ("materials", "numbers"),
+    [
+        ({"oil": {}, "jelly": JELLY, "sand": SAND, "water": {}}, [3, 2, 1]),
+        ({"jelly": JELLY, "weakened": SAND, "water": {}}, [2, 1, 0]),
+    ],
+    ids=["reordered", "renamed"],
+)
+def test_a_frames_materials_are_found_by_name(mixture, materials, numbers):
+    scene, first = mixture
+    changes = {"spawns": [particles(frame_paths(first)[-1])], "materials": materials}
+    after = read_frame(run_scene(".", scene | changes | {"duration": 0.01}), 0)
+    assert after["material"].tolist() == [numbers[m] for m in read_frame(first)["material"]]
+
+
+def test_a_frames_material_that_the_scene_lacks_is_refused(mixture):
+    scene, first = mixture
+    materials = {"sand": SAND, "jelly": JELLY, "oil": {}}
+    scene = scene | {"spawns": [particles(frame_paths(first)[-1])], "materials": materials}
+    said = pbmpm("check", write_scene(".", scene), status=2).stderr
+    assert 'has the material "water", which the scene lacks' in said
+
+
 COLUMN = {"min": [0, 0, 0], "max": [0.25, 0.05, 0.3]}
 SPINNING = {"min": [0.4, 0, 0.4], "max": [0.5, 0.05, 0.5], "angular_velocity": [0, 500, 0]}
 
