@@ -49,7 +49,7 @@ static bool read_field(Scanner *scanner, hid_t group, const Field *field, PointL
     ShortString garbled = short_string("its %s is missing or garbled", field->name);
     int64_t rows = find_array(group, field, &array, &type);
     if (field == FIELDS && rows >= 0) points->count = (size_t)rows;
-    if (rows != (int64_t)points->count) return scan_damaged(scanner, garbled.text);
+    if (rows != (int64_t)points->count) return scan_damaged(scanner, "%s", garbled.text);
     if (!check_point_count(scanner, points->count)) return false;
     for (int i = 0; i < field->width; i++)
         points->has[field->column + i] = true;
@@ -57,7 +57,7 @@ static bool read_field(Scanner *scanner, hid_t group, const Field *field, PointL
     char *values = h5_has_memory(2 * bytes) ? malloc(bytes) : NULL;
     bool read = values && point_list_reserve(points, points->count + 1)
                     ? h5_read_rows(group, &array, 0, points->count, values) ||
-                          scan_damaged(scanner, garbled.text)
+                          scan_damaged(scanner, "%s", garbled.text)
                     : scan_lacks_memory(scanner);
     for (size_t i = 0; read && i < points->count * field->width; i++)
         points->columns[field->column + i % field->width][i / field->width] =
