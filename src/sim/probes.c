@@ -311,13 +311,16 @@ void probes_even_out(Sim *sim, int first, int count, double share) {
     }
 }
 
-/* One thread reads a whole probe, so its sums have one order. */
+/* One thread reads a whole probe, so its sums have one order. A long step leaves the colliders of
+ * its own bodies where it last needed them, and poses them again before it next does. */
 void sim_sample_probes(Sim *sim) {
     const Scene *scene = sim->scene;
     Reading *readings = sim->sampled[0];
     sim->sampled[0] = sim->sampled[1];
     sim->sampled[1] = readings;
     sim->is_sampled = true;
+    if (scene->probe_count > 0 && sim->bodies != &sim->model.domain)
+        domain_pose_bodies(sim->bodies);
     bool shared = scene->probe_count > 1 && sim->particle_count > 10000 && !sim->backend->offload;
 #pragma omp parallel for schedule(dynamic) num_threads(sim->governor.threads) if (shared)
     for (size_t p = 0; p < scene->probe_count; p++) {

@@ -127,6 +127,12 @@ def test_still_water_reads_its_level_beside_a_quay_a_step_or_a_hull(face, height
     assert readings == pytest.approx([0.2] * len(gaps), abs=0.1 * CELL)
 
 
+def test_the_elevation_is_true_at_a_piston_that_has_moved():
+    piston = box((-1, 0.1), (0, 1), motion={"velocity": [0.025, 0, 0]})
+    scene = flume(0.6) | {"colliders": [piston], "probes": [gauge(0.2 + CELL / 2)], "duration": 4}
+    assert tables_of(scene)["probes/surface"][-1] == pytest.approx(0.25, abs=0.4 * CELL)
+
+
 def test_the_elevation_under_a_float_is_its_bottom_at_all_times():
     raft = box((0.35, 0.65), (0.16, 0.26), name="raft", density=500, locked=["x", "ry"])
     tables = tables_of(flume() | {"colliders": [raft], "probes": [gauge(0.5)], "duration": 2})
@@ -238,6 +244,7 @@ def harbour():
             {"name": "stress", "type": "stress", "position": [0.3, 0.1, 0.1]},
             {"name": "flow", "type": "flow", "position": [0.3, 0.1, 0.1], "axis": "y"},
             gauge(0.2),
+            {"name": "beside", "type": "elevation", "position": [0.39, 0.3, 0]},
         ],
         "duration": 0.3,
         "output": {"frame_rate": 10},
