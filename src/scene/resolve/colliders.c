@@ -71,6 +71,31 @@ static void check_free_body(const Collider *collider, const char *place, Report 
                      place);
 }
 
+/* One that is far from the body was probably measured from its centre. NaN passes. */
+static void check_on_body(const Shape *shape, const double point[3], ShortString place,
+                          Report *report) {
+    double min[3], max[3], size[3], gap[3];
+    shape_bounds(shape, min, max);
+    FOR_AXES(a) {
+        size[a] = max[a] - min[a];
+        gap[a] = fmax(fmax(min[a] - point[a], point[a] - max[a]), 0);
+    }
+    if (vector_length(gap) > vector_length(size) / 2)
+        report_warning(report,
+                       "%s: lies %.3g m outside the body; it is in the tank's coordinates, and "
+                       "not measured from the body's centre",
+                       place.text, vector_length(gap));
+}
+
+static void check_body_points(const Collider *collider, const char *place, Report *report) {
+    const BodyKeys *body = &collider->body;
+    check_on_body(&collider->shape, body->center_of_mass, short_string("%s.center_of_mass", place),
+                  report);
+    for (size_t n = 0; n < body->spring_count; n++)
+        check_on_body(&collider->shape, body->springs[n].attachment,
+                      short_string("%s.springs[%zu].attachment", place, n), report);
+}
+
 static const char *first_body_key(const BodyKeys *body) {
     for (size_t n = 0; n < sizeof body->locked; n++)
         if (body->locked[n]) return "locked";
@@ -133,6 +158,7 @@ bool resolve_collider(ShapeMaker *maker, size_t index) {
     maker->may_move = false;
     if (!made) return false;
     if (collider_is_free(collider)) check_free_body(collider, place.text, maker->report);
+    check_body_points(collider, place.text, maker->report);
     if (!collider->moves && lies_outside(maker, &collider->shape))
         report_warning(maker->report, "%s: lies wholly outside the grid", place.text);
     else if (maker->grid)

@@ -55,6 +55,12 @@ static void resolve_level(Scene *scene, int face, Report *report) {
     if (!isnan(water->velocity[0]) && water->level <= grid->min[2])
         report_fault(report, "%s.level: must be above the floor, at %g m, for anything to flow",
                      place.text, grid->min[2]);
+    else if (water->level > 0 && water->level < fmin(grid->min[2], grid->max[2] - grid->min[2]))
+        report_warning(
+            report,
+            "%s.level: is a z, and lies below the floor, so the wall is a free overfall; "
+            "for a depth, give %.10g",
+            place.text, grid->min[2] + water->level);
     check_open_wall(scene, face, place.text, report);
     grid->waters[face] = *water;
 }

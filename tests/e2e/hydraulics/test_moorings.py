@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from flumes import GRAVITY, faults_of, tables_of
+from flumes import GRAVITY, box, faults_of, flume, tables_of
+
+from conftest import pbmpm, write_scene
 
 FORMULATIONS = pytest.mark.parametrize("formulation", ["compliant", "classic"])
 CUBE = {"name": "b", "center": [0.5, 0.5, 0.5], "size": [0.2] * 3, "mass": 2}
@@ -112,3 +114,12 @@ def test_the_keys_of_a_free_body_need_one():
     scene["colliders"].append(fixed)
     assert "colliders[1].locked: is for a free body" in faults_of(scene)
     assert 'colliders[0].mass: the method "sph"' in faults_of(tank(CUBE), "--set=solver.method=sph")
+
+
+@pytest.mark.parametrize(("point", "is_far"), [([0, 0, -0.02], True), ([0.7, 0.025, 0.35], False)])
+def test_a_point_measured_from_the_body_gets_a_warning(point, is_far):
+    spring = {"anchor": [0, 0, 0], "attachment": point, "stiffness": 1}
+    body = box((0.6, 0.8), (0.2, 0.3), mass=1, center_of_mass=point, springs=[spring])
+    said = pbmpm("check", write_scene(".", flume() | {"colliders": [body]})).stderr
+    for key in "center_of_mass", "springs[0].attachment":
+        assert (f"colliders[0].{key}: lies " in said) == is_far

@@ -207,6 +207,14 @@ def test_waves_keep_their_height_as_the_tide_rises():
     assert height == pytest.approx(0.03, rel=0.07)
 
 
+def test_a_depth_given_for_a_level_gets_a_warning():
+    scene = flume(x_min={"level": 0.2})
+    for part in scene["grid"], scene["spawns"][0]:
+        part["min"][2], part["max"][2] = part["min"][2] + 80, part["max"][2] + 80
+    assert "for a depth, give 80.2" in pbmpm("check", write_scene(".", scene)).stderr
+    assert "warning" not in pbmpm("check", write_scene(".", flume(x_min={"level": -1}))).stderr
+
+
 def test_waves_that_break_only_at_low_tide_get_a_warning():
     scene = flume(x_min={"level": {"table": [[0, 0.2], [9, 0.03]]}}) | {"waves": WAVES}
     remarks = pbmpm("check", write_scene(".", scene)).stderr
