@@ -20,6 +20,9 @@
 /* A solid's nodes also bear its own stiffness, so a cell takes them as this many times lighter. */
 #define SOLID_MARGIN 2.0F
 
+/* A film's resistance to being squeezed, over the mass of its cell. More makes stacks hum. */
+#define FILM_DAMPING 0.4F
+
 /* Over the open corners of one half of a cell. */
 typedef struct {
     real open, normal[3];         /* of o, and of o G */
@@ -165,6 +168,8 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
         modulus *= sums.compliance / (sums.compliance + SOLID_MARGIN * sums.solid_compliance);
         SOLID(place, film_weight[half]) =
             where(in_tank & (sums.open == 0.0F) & (sums.films > 0.0F), 1.0F / sums.films);
+        SOLID(place, film_resistance[half]) =
+            where(sums.solid_compliance > 0.0F, FILM_DAMPING * CORNERS / sums.solid_compliance);
     }
     /* The fill is half a step ahead of the strain, so the correction does a little of the outflow's
      * work. */

@@ -100,6 +100,7 @@ typedef struct {
     Row has_film;      /* 1 or 0: a solid touches something here, and leaves the liquid no room */
     Row film_pressure; /* 0 where there is no film */
     Row film_weight[HALVES]; /* of a cell: 1 over its corners with a film, or 0 if some are open */
+    Row film_resistance[HALVES], film_outflow[HALVES]; /* the second is the step's mean so far */
 } SolidRow;
 
 /* What each sub-step reads and writes of the cells. A particle's strain counts here times its bulk

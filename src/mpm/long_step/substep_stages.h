@@ -201,6 +201,17 @@ FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
     if (grid->constants.viscous) advance_shear(grid, place);
 }
 
+/* A film's pressure lags the liquid's, which would feed any vibration. So it resists a squeeze, but
+ * not a steady one, or a cork would stay on the floor. A dry contact keeps its pressure of 0. */
+FORMULA real squeeze_film(const LiquidGrid *grid, Place place, int half, real pressure) {
+    real outflow = row_has(grid, place, ROW_SPLIT) ? half_outflow(grid, place, half)
+                                                   : cell_outflow(grid, place);
+    real *mean = &SOLID(place, film_outflow[half]), most = real_abs(pressure);
+    *mean += (outflow - *mean) / (float)(grid->substep + 1);
+    return pressure +
+           real_max(-most, real_min(most, SOLID(place, film_resistance[half]) * (*mean - outflow)));
+}
+
 /* The pressure of a contact's film spreads inward from its rim, between these cells and their
  * corners. */
 FORMULA void press_films(const LiquidGrid *grid, Place place) {
@@ -211,7 +222,8 @@ FORMULA void press_films(const LiquidGrid *grid, Place place) {
         FOR_CORNERS(k)
             sum += where(corner_is_in_half(split, k, half),
                          AT(SOLID, corner_of(grid, place, k), film_pressure));
-        ACOUSTIC(half_of(grid, place, half), pressure) += weight * sum;
+        ACOUSTIC(half_of(grid, place, half), pressure) +=
+            squeeze_film(grid, place, half, weight * sum);
     }
 }
 

@@ -38,6 +38,11 @@ def centre_of_solid(frame):
     return frame["position"][frame["material"] == 0].mean(axis=0)
 
 
+def mean_speed(frame, material):
+    """The root mean square."""
+    return np.sqrt((frame["velocity"][frame["material"] == material] ** 2).sum(axis=1).mean())
+
+
 def standing_on(floor):
     return [block((-1, 2), (-1, floor))] if floor else []
 
@@ -86,6 +91,17 @@ def test_a_rubber_gate_holds_water(cells):
     scene["spawns"][-1] |= block((0, 0.2), (0, 0.14))
     frame = last_frame(scene | {"duration": 0.5})
     assert frame["position"][frame["material"] == 1, 0].max() < 0.2 + (cells + 1) * H
+
+
+@pytest.mark.parametrize(("count", "modulus"), [(1, 1e5), (4, 1e6)])
+def test_blocks_stay_at_rest_under_water(count, modulus):
+    xs = (0.16, 0.32) if count > 1 else (0.08, 0.4)
+    blocks = [block(xs, (0.06 * n, 0.06 * (n + 1)), body=str(n)) for n in range(count)]
+    scene = tank(2000, blocks, (0.48, 0.32), 0.28, duration=3)
+    scene["materials"]["rubber"]["youngs_modulus"] = modulus
+    frame = last_frame(scene)
+    assert centre_of_solid(frame) == pytest.approx([0.24, H, 0.03 * count], abs=0.1 * H)
+    assert mean_speed(frame, 0) < 0.002
 
 
 def splash():
