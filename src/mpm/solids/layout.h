@@ -148,6 +148,7 @@ typedef struct {
     float share;         /* sigma */
     float normal[3];     /* of its body's surface, less any part through a wall */
     float coasting[3];   /* the liquid's slip along that, which it keeps on a closed node */
+    float shift[3];      /* of the liquid on a closed node, in each sub-step */
     float across, along; /* the shares of the relative motion that a sub-step takes out */
 } Wetting;
 

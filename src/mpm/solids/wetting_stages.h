@@ -12,8 +12,8 @@
 
 /* Between things that touch, they also close a node if they fill the first share of it, and the
  * liquid under the second share of the rest. So a film lasts until particles have come in. */
-#define LEAST_FILM_FILL 0.3F
-#define MOST_FILM_LIQUID 0.4F
+#define LEAST_FILM_FILL 0.2F
+#define MOST_FILM_LIQUID 0.2F
 
 /* A second body touches the first where it has this volume fraction. */
 #define TOUCHING_FILL 0.01F
@@ -31,10 +31,8 @@
  * drag coefficient of 1, at about half a cell across. */
 #define GRAIN_DRAG 4.0F
 
-/* Liquid that has got inside a solid is shifted out of nodes that are fuller than this, that many
- * times as fast as a volume error is corrected. */
-#define OVERFULL 1.02F
-#define EXPULSION 10.0F
+/* Liquid on a closed node is shifted this many times as fast as a volume error is corrected. */
+#define SHIFTING_RATE 10.0F
 
 /* Not the copies that a thin wall hides. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument names a variable
@@ -127,7 +125,7 @@ FORMULA void wet_solid_nodes(const LiquidGrid *grid, int index) {
     Place place = place_of_site(site);
     float fill = 0;
     FOR_BODIES_AT(n, site)
-    fill += fill_of(grid, n);
+        fill += fill_of(grid, n);
     SOLID(place, fill) = fill;
     close_node(grid, index);
     FOR_BODIES_AT(n, site) {
@@ -144,8 +142,8 @@ FORMULA void wet_solid_nodes(const LiquidGrid *grid, int index) {
 
 /* ---- After them ---- */
 
-/* Returns the slope of the body's fill. */
-FORMULA float find_surface_normal(const LiquidGrid *grid, int index, float normal[3]) {
+/* Minus the gradient of the body's fill. */
+FORMULA void find_downhill(const LiquidGrid *grid, int index, float downhill[3]) {
     const SolidNode *node = &grid->solids.nodes[index];
     FOR_AXES(a) {
         int wall = wall_at(grid, node->site, a);
@@ -156,11 +154,18 @@ FORMULA float find_surface_normal(const LiquidGrid *grid, int index, float norma
                                             ? index
                                             : node_at(grid, site_of_place(beside), node->key));
         }
-        normal[a] = grid->planar[a] ? 0 : (fills[0] - fills[1]) / (wall == NO_INDEX ? 2.0F : 1.0F);
+        downhill[a] =
+            grid->planar[a] ? 0 : (fills[0] - fills[1]) / (wall == NO_INDEX ? 2.0F : 1.0F);
     }
+}
+
+/* Returns the slope of the body's fill. */
+FORMULA float find_surface_normal(const LiquidGrid *grid, int index, float normal[3]) {
+    find_downhill(grid, index, normal);
     float slope = real_length(normal);
     FOR_AXES(a)
-        normal[a] = where(wall_at(grid, node->site, a) == NO_INDEX, normal[a] / (slope + 1e-20F));
+        normal[a] = where(wall_at(grid, grid->solids.nodes[index].site, a) == NO_INDEX,
+                          normal[a] / (slope + 1e-20F));
     return slope;
 }
 
@@ -173,17 +178,21 @@ FORMULA void slip_past(const LiquidGrid *grid, int index, float slip[3]) {
                   MOTION(place_of_site(site), velocity[a]) - grid->solids.velocities[index].at[a]);
 }
 
-/* Whether the body fills a node within two of this one, against the normal. Pressure alone then
- * keeps the liquid out. */
-FORMULA bool is_thick(const LiquidGrid *grid, int index, const float normal[3]) {
-    const SolidNode *node = &grid->solids.nodes[index];
-    float longest = fmaxf(fmaxf(fabsf(normal[0]), fabsf(normal[1])), fabsf(normal[2]));
-    int32_t site = node->site, steps[3];
-    FOR_AXES(a)
-        steps[a] = (normal[a] < -0.4F * longest) - (normal[a] > 0.4F * longest);
-    for (int n = 0; n < 2; n++) {
-        site = site_beside(grid, site, steps[0], steps[1], steps[2]);
-        if (fill_of(grid, node_at(grid, site, node->key)) > THICK_FILL) return true;
+/* Whether the body fills a node within three steps up the slope of its fill, which turns at the
+ * mouth of a gap. Pressure alone then keeps the liquid out. */
+FORMULA bool is_thick(const LiquidGrid *grid, int index) {
+    for (int n = 0; n < 3 && index != 0; n++) {
+        const SolidNode *node = &grid->solids.nodes[index];
+        float downhill[3];
+        int32_t steps[3];
+        find_downhill(grid, index, downhill);
+        float least =
+            0.4F * fmaxf(fmaxf(fabsf(downhill[0]), fabsf(downhill[1])), fabsf(downhill[2]));
+        FOR_AXES(a)
+            steps[a] = (downhill[a] < -least) - (downhill[a] > least);
+        index =
+            node_at(grid, site_beside(grid, node->site, steps[0], steps[1], steps[2]), node->key);
+        if (fill_of(grid, index) > THICK_FILL) return true;
     }
     return false;
 }
@@ -209,24 +218,44 @@ FORMULA void choose_liquid_drag(const LiquidGrid *grid, int index) {
                  fmaxf(COLLIDER_LAMINAR_DRAG * viscosity, log_law_drag(speed, viscosity, 0));
     float response = (1 + NODE(place, mass) * node_inverse_mass(node->mass)) / open;
     wetting->along = share_dragged(response * drag);
-    if (is_thick(grid, index, wetting->normal))
+    if (is_thick(grid, index))
         wetting->across = 0;
     else if (fill <= SEALING_FILL)
         wetting->across = share_dragged(
             response * (drag + GRAIN_DRAG * fill * fabsf(real_dot(slip, wetting->normal))));
 }
 
+/* Pressure does not move the liquid on a closed node. So it is shifted out of a solid where there
+ * is too much, and on into a film's gap where there is too little. */
+FORMULA void choose_liquid_shift(const LiquidGrid *grid, int index) {
+    int32_t site = grid->solids.nodes[index].site;
+    Wetting *wetting = &grid->solids.wettings[index];
+    Place place = place_of_site(site);
+    float rate = where(NODE(place, open) == 0, SHIFTING_RATE * grid->correction), emptier[3];
+    float excess = positive_part(NODE(place, fill) - (1 + FILL_NOISE));
+    float lack = SOLID(place, has_film) * positive_part(1 - FILL_NOISE - NODE(place, fill));
+    FOR_AXES(a)
+        emptier[a] = where(!grid->planar[a] && wall_at(grid, site, a) == NO_INDEX,
+                           NODE(step_along(grid, place, a, -1), volume) -
+                               NODE(step_along(grid, place, a, 1), volume));
+    lack /= real_length(emptier) + 1e-20F;
+    FOR_AXES(a)
+        wetting->shift[a] = rate * (excess * wetting->normal[a] + lack * emptier[a]);
+}
+
 FORMULA void begin_liquid_drag(const LiquidGrid *grid, int index) {
     if (!leads_site(grid, index)) return;
     SolidNode *node = &grid->solids.nodes[index];
     Place place = place_of_site(node->site);
-    if (MOTION(place, mobility) > 0)
+    if (MOTION(place, mobility) > 0) {
         choose_liquid_drag(grid, index);
-    else if (count_pressing_cells(grid, place) == 0)
+        choose_liquid_shift(grid, index);
+    } else if (count_pressing_cells(grid, place) == 0) {
         return;
+    }
     node->flags |= NODE_LEADS;
     FOR_BODIES_AT(n, node->site)
-    grid->solids.nodes[n].flags |= NODE_WET;
+        grid->solids.nodes[n].flags |= NODE_WET;
 }
 
 /* ---- In the sub-steps ---- */
@@ -243,8 +272,8 @@ FORMULA void press_solids(const LiquidGrid *grid, int32_t site, const float push
             add_load(grid, place_of_site(site), grid->wall_gauges[wall], unshifted, load);
         if (wall != NO_INDEX) continue;
         FOR_BODIES_AT(n, site)
-        solids->velocities[n].at[a] +=
-            solids->wettings[n].share * push[a] * node_inverse_mass(solids->nodes[n].mass);
+            solids->velocities[n].at[a] +=
+                solids->wettings[n].share * push[a] * node_inverse_mass(solids->nodes[n].mass);
     }
 }
 
@@ -256,16 +285,13 @@ FORMULA void drag_liquid(const LiquidGrid *grid, int index) {
     slip_past(grid, index, slip);
     FOR_AXES(a)
         slip[a] -= wetting->coasting[a];
-    float expulsion =
-        where(NODE(place, open) == 0,
-              EXPULSION * grid->correction * positive_part(NODE(place, fill) - OVERFULL));
     float across = (wetting->across - wetting->along) * real_dot(slip, wetting->normal);
     float per_mass = 1 / (node->mass + NODE(place, mass));
     FOR_AXES(a) {
         float lost = per_mass * (wetting->along * slip[a] + across * wetting->normal[a]);
         v[a] += NODE(place, mass) * lost;
         MOTION(place, velocity[a]) -= node->mass * lost;
-        MOTION(place, travel[a]) += expulsion * wetting->normal[a] - node->mass * lost;
+        MOTION(place, travel[a]) += wetting->shift[a] - node->mass * lost;
     }
 }
 
@@ -277,7 +303,7 @@ FORMULA void spread_film(const LiquidGrid *grid, int32_t site, float pressures) 
     film.at[FILM_PRESSURE] = SOLID(place, film_pressure) =
         pressures / (CORNERS * NODE(place, wall_share));
     FOR_BODIES_AT(n, site)
-    grid->solids.films[n] = film;
+        grid->solids.films[n] = film;
 }
 
 /* After the liquid's nodes and the solids' have each had their own forces. */
@@ -291,7 +317,7 @@ FORMULA void meet_liquid(const LiquidGrid *grid, int index) {
     if (MOTION(place, mobility) > 0) drag_liquid(grid, index);
     if (SOLID(place, has_film) > 0) spread_film(grid, node->site, pressures);
     FOR_BODIES_AT(n, node->site)
-    move_node(grid, n, grid->solids.velocities[n]);
+        move_node(grid, n, grid->solids.velocities[n]);
     sum_solid_flux(grid, node->site);
     FOR_AXES(a)
         u[a] = MOTION(place, velocity[a]);

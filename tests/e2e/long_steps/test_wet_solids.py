@@ -104,6 +104,13 @@ def test_blocks_stay_at_rest_under_water(count, modulus):
     assert mean_speed(frame, 0) < 0.002
 
 
+@pytest.mark.parametrize(("floor", "xs"), [(0, (0.087, 0.367)), (0.04, (0.08, 0.4))])
+def test_a_wide_plank_leaves_the_floor(floor, xs):
+    plank = block(xs, (floor, floor + 0.06))
+    scene = tank(600, [plank], (0.48, 0.32), 0.24, colliders=standing_on(floor), duration=3.5)
+    assert centre_of_solid(last_frame(scene))[2] > 0.18
+
+
 def splash():
     """In three dimensions, a ball and a lump of sand are thrown through a blob of water."""
     ball = {"shape": "sphere", "radius": 0.05}
