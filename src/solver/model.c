@@ -90,6 +90,7 @@ static AcousticConstants acoustic_constants(const Model *model) {
         .flow_index = model->liquids[0].flow_index,
         .yield_stress = model->liquids[0].yield_stress,
         .log_shear_modulus = (float)(2 * log(SHEAR_SPEED * courant)),
+        .least_density = INFINITY,
         .correction_rate = (float)correction_rate(scene),
         .viscous = scene_is_viscous(scene),
         .mixed = model->mixed,
@@ -102,6 +103,8 @@ static AcousticConstants acoustic_constants(const Model *model) {
         if (!first) first = &model->liquids[m];
         constants.separates |= model->liquids[m].density != first->density;
         constants.most_viscosity = fmaxf(constants.most_viscosity, viscosity_to_drops(model, m));
+        if (scene->materials[m].is_used)
+            constants.least_density = fminf(constants.least_density, model->liquids[m].density);
         constants.non_newtonian |=
             scene->materials[m].is_used && material_is_non_newtonian(&scene->materials[m]);
     }

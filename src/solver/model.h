@@ -37,6 +37,7 @@ typedef struct {
     float log_shear_modulus;
     bool non_newtonian;    /* some liquid is */
     float most_viscosity;  /* of any liquid */
+    float least_density;   /* likewise */
     float correction_rate; /* 1 / tau; 0 without grid volume preservation */
     bool viscous;          /* the grid can feel some liquid's viscosity */
     bool separates;        /* there are liquids of different densities */

@@ -260,20 +260,27 @@ FORMULA void begin_liquid_drag(const LiquidGrid *grid, int index) {
 
 /* ---- In the sub-steps ---- */
 
-/* Across a wall, that wall bears the solids' share. */
+/* A node on a wall has no cell beyond it to bear its solids up. So that wall gives them their
+ * buoyancy, as far as it is wet, and bears the rest of their share. */
 FORMULA void press_solids(const LiquidGrid *grid, int32_t site, const float push[3]) {
     const SolidGrid *solids = &grid->solids;
     const double unshifted[3] = {0, 0, 0};
+    Place place = place_of_site(site);
     FOR_AXES(a) {
         int wall = wall_at(grid, site, a);
-        float load[3] = {0, 0, 0};
-        load[a] = SOLID(place_of_site(site), share) * push[a];
-        if (wall != NO_INDEX && grid->wall_gauges[wall] >= 0)
-            add_load(grid, place_of_site(site), grid->wall_gauges[wall], unshifted, load);
-        if (wall != NO_INDEX) continue;
+        float felt = push[a];
+        if (wall != NO_INDEX) {
+            float weight =
+                grid->constants.least_density * NODE(place, wall_share) * grid->gravity[a];
+            float fill = SOLID(place, fill), most = fabsf(push[a]), load[3] = {0, 0, 0};
+            felt = real_clamp(-weight, -most, most) * fill / fmaxf(SOLID(place, share), fill);
+            load[a] = SOLID(place, share) * (push[a] - felt);
+            if (grid->wall_gauges[wall] >= 0)
+                add_load(grid, place, grid->wall_gauges[wall], unshifted, load);
+        }
         FOR_BODIES_AT(n, site)
             solids->velocities[n].at[a] +=
-                solids->wettings[n].share * push[a] * node_inverse_mass(solids->nodes[n].mass);
+                solids->wettings[n].share * felt * node_inverse_mass(solids->nodes[n].mass);
     }
 }
 

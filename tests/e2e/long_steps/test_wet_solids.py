@@ -111,6 +111,17 @@ def test_a_wide_plank_leaves_the_floor(floor, xs):
     assert centre_of_solid(last_frame(scene))[2] > 0.18
 
 
+@pytest.mark.parametrize("density", [900, 1050])
+def test_a_block_on_the_floor_has_all_its_buoyancy(density):
+    probes = [{"name": "f", "type": "force", "collider": "z_min"}]
+    solids = [block((0.18, 0.3), (0, 0.06))]
+    frame = last_frame(tank(density, solids, (0.48, 0.32), 0.24, probes=probes, duration=3.5))
+    height = centre_of_solid(frame)[2]
+    assert height > 0.15 if density < 1000 else height == pytest.approx(0.03, abs=0.05 * H)
+    weight = G * 2 * H * (1000 * 0.48 * 0.24 + (density - 1000) * 0.12 * 0.06)
+    assert -read_table("run", "probes")["f"][:, 2].mean() == pytest.approx(weight, rel=0.005)
+
+
 def splash():
     """In three dimensions, a ball and a lump of sand are thrown through a blob of water."""
     ball = {"shape": "sphere", "radius": 0.05}
