@@ -21,9 +21,6 @@
 /* No liquid crosses a surface at a node that the solid fills this far, so that a sheet holds it. */
 #define SEALING_FILL 0.1F
 
-/* A node is deep in a solid at this fill. */
-#define THICK_FILL 0.9F
-
 /* A node is inside a solid, or in the middle of a sheet, where the fill has a lesser slope. */
 #define LEAST_SURFACE_SLOPE 0.15F
 
@@ -178,7 +175,7 @@ FORMULA void slip_past(const LiquidGrid *grid, int index, float slip[3]) {
                   MOTION(place_of_site(site), velocity[a]) - grid->solids.velocities[index].at[a]);
 }
 
-/* Whether the body fills a node within three steps up the slope of its fill, which turns at the
+/* Whether the body closes a node within three steps up the slope of its fill, which turns at the
  * mouth of a gap. Pressure alone then keeps the liquid out. */
 FORMULA bool is_thick(const LiquidGrid *grid, int index) {
     for (int n = 0; n < 3 && index != 0; n++) {
@@ -192,7 +189,7 @@ FORMULA bool is_thick(const LiquidGrid *grid, int index) {
             steps[a] = (downhill[a] < -least) - (downhill[a] > least);
         index =
             node_at(grid, site_beside(grid, node->site, steps[0], steps[1], steps[2]), node->key);
-        if (fill_of(grid, index) > THICK_FILL) return true;
+        if (fill_of(grid, index) > 1 - LEAST_ROOM) return true;
     }
     return false;
 }

@@ -122,6 +122,27 @@ def test_a_block_on_the_floor_has_all_its_buoyancy(density):
     assert -read_table("run", "probes")["f"][:, 2].mean() == pytest.approx(weight, rel=0.005)
 
 
+def bent_gate(x, cells):
+    """It is clamped to the floor, and holds water 0.24 m deep."""
+    gate = block((x, x + cells * H), (0, 0.26))
+    scene = tank(1000, [gate], (0.36, 0.28), 0, {"z_min": "no_slip"})
+    scene["materials"]["rubber"] |= {"youngs_modulus": 2e7, "poisson_ratio": 0.3}
+    scene["spawns"][-1] |= block((0, x), (0, 0.24))
+    return scene | {"solver": {"damping": {"rate": 40, "stop": 0.6}}, "duration": 1.2}
+
+
+@pytest.mark.parametrize("x", [0.2, 0.21])
+def test_a_gate_bends_as_timoshenkos_beam_and_leaves_the_water_still(x):
+    last, first = last_frame(bent_gate(x, 2)), read_frame("run", 0)
+    depth, thickness = 0.24, 2 * H
+    bending, shearing = 2e7 * thickness**3 / (12 * (1 - 0.3**2)), 5 / 6 * 2e7 / 2.6 * thickness
+    expected = 1000 * G * depth * (depth**4 / (30 * bending) + depth**2 / (6 * shearing))
+    level = (first["material"] == 0) & (abs(first["position"][:, 2] - depth) < 0.3 * H)
+    moved = (last["position"] - first["position"])[level, 0].mean()
+    assert moved == pytest.approx(expected, rel=0.15)
+    assert mean_speed(last, 1) < 0.002
+
+
 def splash():
     """In three dimensions, a ball and a lump of sand are thrown through a blob of water."""
     ball = {"shape": "sphere", "radius": 0.05}
