@@ -110,8 +110,13 @@ static void stand_off_boundaries(const Domain *domain, double point[3]) {
     }
 }
 
+/* On a wet solid a probe reads the liquid alone, and not the solid's own stress. */
+static const double LEAST_LIQUID_SHARE = 0.25;
+
 double probes_pressure_at(const Sim *sim, const double point[3]) {
     Answer answer = sample(sim, point, 3, QUERY_PRESSURE);
+    if (sim->model.has_solids && answer.sums[2] > LEAST_LIQUID_SHARE * answer.volume)
+        answer.sums[0] = answer.sums[1] * answer.volume / answer.sums[2];
     return answer.sums[0] / fmax(answer.volume, LEAST_WETTED_VOLUME);
 }
 

@@ -83,7 +83,8 @@ FORMULA size_t capture_motion(const Capture *capture, const ParticleView *partic
     return row;
 }
 
-/* `pressure` is density times S, averaged through the grid by volume. */
+/* `pressure` is density times S, averaged through the grid by volume. That would mix a solid's
+ * stress into the liquid beside it, which in a long step has the grid's pressure already. */
 FORMULA void capture_glimpse(const Capture *capture, const ParticleView *particle,
                              const Glimpse *glimpse, float pressure, Totals *totals) {
     const Model *model = capture->model;
@@ -93,6 +94,10 @@ FORMULA void capture_glimpse(const Capture *capture, const ParticleView *particl
     float strain = view_float(particle, ELEMENT_OF(strain)), speed_squared = 0;
     double mass =
         (double)view_float(particle, ELEMENT_OF(volume)) * model->liquids[material].density;
+
+    if (model->acoustics.wets_solids && !model_is_solid(model, material))
+        pressure =
+            model->liquids[material].density * view_float(particle, ELEMENT_OF(pressure_impulse));
 
     double position[3];
     size_t row = capture_motion(capture, particle, glimpse, position);

@@ -125,11 +125,17 @@ PORTABLE static inline void fill_answer(const Query *query, const ParticleView *
     answer->sums[0] += volume * view_float(particle, ELEMENT_OF(strain));
 }
 
+/* The second and third sums are the pressure's and the volume of the liquid alone. */
 PORTABLE static inline void pressure_answer(const Query *query, const ParticleView *particle,
                                             Answer *answer) {
     uint32_t material = view_integer(particle, ELEMENT_OF(material));
-    answer->sums[0] += weigh(query, particle, answer) * query->model->liquids[material].density *
-                       view_float(particle, ELEMENT_OF(pressure_impulse));
+    float weight = weigh(query, particle, answer);
+    float pressure = weight * query->model->liquids[material].density *
+                     view_float(particle, ELEMENT_OF(pressure_impulse));
+    answer->sums[0] += pressure;
+    if (model_is_solid(query->model, material)) return;
+    answer->sums[1] += pressure;
+    answer->sums[2] += weight;
 }
 
 PORTABLE static inline void velocity_answer(const Query *query, const ParticleView *particle,

@@ -143,6 +143,15 @@ def test_a_gate_bends_as_timoshenkos_beam_and_leaves_the_water_still(x):
     assert mean_speed(last, 1) < 0.002
 
 
+def test_the_pressure_beside_a_bent_gate_is_the_waters():
+    probes = [{"name": "p", "type": "pressure", "position": [0.2, H, 0.06]}]
+    frame = last_frame(bent_gate(0.2, 2) | {"probes": probes})
+    assert read_table("run", "probes")["p"][-1] == pytest.approx(1000 * G * 0.18, rel=0.03)
+    x, _, z = frame["position"].T
+    beside = (frame["material"] == 1) & (x > 0.2 - H) & (z > H) & (z < 0.2)
+    np.testing.assert_allclose(frame["pressure"][beside], 1000 * G * (0.24 - z[beside]), atol=70)
+
+
 def splash():
     """In three dimensions, a ball and a lump of sand are thrown through a blob of water."""
     ball = {"shape": "sphere", "radius": 0.05}
