@@ -110,6 +110,16 @@ FORMULA real mohr_coulomb_return(float lame, real friction, real cohesion, real 
     return 2.0F * gamma * dilatancy;
 }
 
+/* Dilation fills any gaps before it presses, so the strain goes that share of the way back to the
+ * tip. A pressure would speed up the stretch that opens them. */
+FORMULA void dilate_into_gaps(real dilation, real strain[3], real *gaps) {
+    real filled = real_min(dilation, *gaps), share = filled / real_max(dilation, splat(1e-30F));
+    real tip = (sum_of(strain) + dilation) * (1.0F / 3);
+    FOR_AXES(i)
+        strain[i] = mul_add(share, tip - strain[i], strain[i]);
+    *gaps -= filled;
+}
+
 /* Rankine's criterion, with one, two or all three of the principal stresses at the strength.
  * Returns the volume that it takes out. */
 FORMULA real cut_off_tension(float lame, float strength, real strain[3]) {
@@ -132,7 +142,9 @@ FORMULA void sand_return_map(const SandConstants *sand, const real trial[3],
         where(update->dilation < sand->dilation_limit, real_min(splat(sand->dilatancy), friction));
     real strain[3] = {trial[0], trial[1], trial[2]};
     exchange_gaps(sand->lame, friction, cohesion, strain, &update->plastic_volume);
-    update->dilation += mohr_coulomb_return(sand->lame, friction, cohesion, dilatancy, strain);
+    real dilation = mohr_coulomb_return(sand->lame, friction, cohesion, dilatancy, strain);
+    dilate_into_gaps(dilation, strain, &update->plastic_volume);
+    update->dilation += dilation;
     if (sand->tensile_strength < INFINITY)
         update->plastic_volume += cut_off_tension(sand->lame, sand->tensile_strength, strain);
     FOR_AXES(i)

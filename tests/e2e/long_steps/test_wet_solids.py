@@ -152,6 +152,17 @@ def test_the_pressure_beside_a_bent_gate_is_the_waters():
     np.testing.assert_allclose(frame["pressure"][beside], 1000 * G * (0.24 - z[beside]), atol=70)
 
 
+@pytest.mark.parametrize("top", [0.08, 0.09])
+def test_a_bed_of_sand_lies_still_under_water(top):
+    scene = tank(1600, [block((-1, 1), (0, top), hydrostatic=True)], (0.24, 0.32), 0.24)
+    scene["materials"]["rubber"] = {"preset": "dry_sand"}
+    run = run_scene(".", scene | {"output": {"frame_rate": 10}})
+    first = read_frame(run, 0)
+    for index in (1, -1):
+        moved = read_frame(run, index)["position"] - first["position"]
+        assert abs(moved[first["material"] == 0]).max() < 0.1 * H
+
+
 def splash():
     """In three dimensions, a ball and a lump of sand are thrown through a blob of water."""
     ball = {"shape": "sphere", "radius": 0.05}
