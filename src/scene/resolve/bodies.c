@@ -11,6 +11,10 @@
 /* In spacings. A particle on a flat face is half of one under it. */
 static const double TOUCHING = 0.55;
 
+/* In spacings: the least overlap that welds, and the greatest radius at which two surfaces curve
+ * apart. */
+static const double LEAST_OVERLAP = 0.05, FLAT_RADIUS = 1e4;
+
 /* A spawn, or after all those an emitter. */
 typedef struct {
     const char *name; /* of its body, or NULL */
@@ -89,6 +93,30 @@ static void join_loose_materials(const Grouping *grouping) {
 
 /* ---- By touch ---- */
 
+/* Whether the shapes overlap or share a face, where the second's surface is nearest to a point.
+ * Tangent shapes do neither: the gap between them, the sum of their distances, has a Laplacian. */
+static bool share_face(const Shape *one, const Shape *other, const double point[3],
+                       double spacing) {
+    double step = LEAST_OVERLAP * spacing, depth = shape_distance(other, point), foot[3];
+    FOR_AXES(a) {
+        double ahead[3] = {point[0], point[1], point[2]},
+               behind[3] = {point[0], point[1], point[2]};
+        ahead[a] += step;
+        behind[a] -= step;
+        foot[a] = point[a] - depth *
+                                 (shape_distance(other, ahead) - shape_distance(other, behind)) /
+                                 (2 * step);
+    }
+    double gap = shape_distance(one, foot) + shape_distance(other, foot), laplacian = 0;
+    for (int face = 0; face < FACE_COUNT; face++) {
+        double beside[3] = {foot[0], foot[1], foot[2]};
+        beside[face / 2] += face % 2 ? step : -step;
+        laplacian +=
+            (shape_distance(one, beside) + shape_distance(other, beside) - gap) / (step * step);
+    }
+    return depth < 0 || gap < -step || laplacian * FLAT_RADIUS * spacing < 1;
+}
+
 /* Joins the two spawns if a particle with that spacing touches the other. */
 static bool touches(Grouping *grouping, const double particle[3], double spacing) {
     double reach = TOUCHING * spacing, point[3];
@@ -96,6 +124,11 @@ static bool touches(Grouping *grouping, const double particle[3], double spacing
         point[a] = particle[a] + grouping->laps[a] * grouping->scene->grid.cells[a];
     if (!bounds_meet(point, point, reach, grouping->around.min, grouping->around.max) ||
         shape_distance(layout_shape(grouping->layout, grouping->other), point) > reach)
+        return false;
+    bool has_faces = !grouping->sources[grouping->spawn].file && !grouping->laps[0] &&
+                     !grouping->laps[1] && !grouping->laps[2];
+    if (has_faces && !share_face(layout_shape(grouping->layout, grouping->spawn),
+                                 layout_shape(grouping->layout, grouping->other), point, spacing))
         return false;
     sets_join(grouping->sets, grouping->spawn, grouping->other);
     if (grouping->welds++ == 0)

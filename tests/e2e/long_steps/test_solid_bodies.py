@@ -304,6 +304,28 @@ def test_spawns_touch_across_a_periodic_boundary(walls, left, right, is_one):
     assert ("they are one body" in notes, "are 2 bodies" in notes) == (is_one, not is_one)
 
 
+@pytest.mark.parametrize("offset", [0, 0.005, 0.007])
+@pytest.mark.parametrize(("distance", "is_one"), [(0.12, False), (0.11, True)])
+def test_tangent_balls_part_freely_and_overlapping_ones_weld(distance, is_one, offset):
+    x, z = 0.24, 0.2 + offset
+    balls = [
+        {"shape": "sphere", "radius": 0.06, "velocity": [0.2 * side, 0, 0]}
+        | {"center": [x + side * distance / 2, H + offset, z]}
+        for side in (-1, 1)
+    ]
+    frame = read_frame(run_scene(".", planar(balls, gravity=[0, 0, 0])))
+    assert ("body" not in frame) == is_one
+    if not is_one:
+        np.testing.assert_allclose(frame["velocity"][:, 0], 0.4 * frame["body"] - 0.2, atol=0.002)
+
+
+@pytest.mark.parametrize(("axis_angle", "is_one"), [(90, False), (0, True)])
+def test_a_cylinder_welds_to_a_block_by_its_end_and_not_by_its_side(axis_angle, is_one):
+    cylinder = {"shape": "cylinder", "center": [0.205, H, 0.16], "radius": 0.06, "length": 0.12}
+    scene = planar([block(*LOW), cylinder | {"rotation": [axis_angle, 0, 0]}])
+    assert ("they are one body" in pbmpm("check", write_scene(".", scene)).stderr) == is_one
+
+
 def test_a_note_says_that_touching_spawns_are_one_body():
     scene = planar([block((0, 0.2), (0, 0.1)), block((0, 0.1), (0.1, 0.2))])
     assert "spawns[1]: it touches spawns[0]" in pbmpm("check", write_scene(".", scene)).stderr
