@@ -223,14 +223,17 @@ FORMULA void choose_liquid_drag(const LiquidGrid *grid, int index) {
 }
 
 /* Pressure does not move the liquid on a closed node. So it is shifted out of a solid where there
- * is too much, and on into a film's gap where there is too little. */
+ * is too much, and on into a film's gap where there is too little. That takes a cell's depth of
+ * pressure, or it would climb a crack. */
 FORMULA void choose_liquid_shift(const LiquidGrid *grid, int index) {
     int32_t site = grid->solids.nodes[index].site;
     Wetting *wetting = &grid->solids.wettings[index];
     Place place = place_of_site(site);
     float rate = where(NODE(place, open) == 0, SHIFTING_RATE * grid->correction), emptier[3];
     float excess = positive_part(NODE(place, fill) - (1 + FILL_NOISE));
-    float lack = SOLID(place, has_film) * positive_part(1 - FILL_NOISE - NODE(place, fill));
+    bool is_pressed =
+        SOLID(place, film_pressure) > grid->constants.least_density * grid->gravity_size;
+    float lack = where(is_pressed, positive_part(1 - FILL_NOISE - NODE(place, fill)));
     FOR_AXES(a)
         emptier[a] = where(!grid->planar[a] && wall_at(grid, site, a) == NO_INDEX,
                            NODE(step_along(grid, place, a, -1), volume) -

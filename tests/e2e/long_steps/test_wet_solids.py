@@ -163,6 +163,11 @@ def test_a_bed_of_sand_lies_still_under_water(top):
         assert abs(moved[first["material"] == 0]).max() < 0.1 * H
 
 
+def test_water_does_not_climb_a_crack():
+    frame = last_frame(tank(2000, [block((0.01, 0.2), (0, 0.2))], depth=0.12, duration=2))
+    assert frame["position"][frame["material"] == 1, 2].max() < 0.12 + 0.5 * H
+
+
 def splash():
     """In three dimensions, a ball and a lump of sand are thrown through a blob of water."""
     ball = {"shape": "sphere", "radius": 0.05}
