@@ -1,9 +1,9 @@
-/* Logarithms and exponentials over `real`, to a few units in the last place. Both are taken about
- * 1, where small strains keep all their digits. */
+/* Logarithms and exponentials over `real`, to a few units in the last place. The first two are
+ * taken about 1, where small strains keep all their digits. */
 #ifndef PBMPM_MATH_EXPONENTIAL_H
 #define PBMPM_MATH_EXPONENTIAL_H
 
-#include "math/real.h"
+#include "math/lanes.h"
 
 /* Adding this rounds a float to a whole number, which is then in the low bits of the sum. */
 #define ROUNDER 0x1.8p23F
@@ -55,6 +55,20 @@ FORMULA real cube_root(real x) {
     FOR_AXES(round)
         root = (1.0F / 3) * mul_add(splat(2), root, x / (root * root));
     return root;
+}
+
+/* Of a positive number of any size. */
+FORMULA real real_log(real x) {
+    truth exponent = (bits_of(x) >> MANTISSA_BITS) - EXPONENT_BIAS;
+    real mantissa = from_bits(bits_of(x) - exponent * (1 << MANTISSA_BITS));
+    return mul_add(from_bits(exponent + ROUNDER_BITS) - ROUNDER, splat(0.69314718F),
+                   real_log1p(mantissa - 1.0F));
+}
+
+/* With all its digits, however small. */
+FORMULA real real_exp(real x) {
+    real large = 1.0F + real_expm1(real_abs(x));
+    return choose(x < 0.0F, 1.0F / large, large);
 }
 
 #endif

@@ -184,6 +184,7 @@ const CaseFamily CASE_FAMILIES[] = {
         {"thickening", {"materials.mud={\"consistency\":1,\"flow_index\":1.5}"}},
         {"bingham", {"materials.mud={\"consistency\":5,\"yield_stress\":30}"}},
         {"plug", {"materials.mud.yield_stress=30", "materials.mud.consistency=10"}},
+        {"swift", {"materials.mud={\"consistency\":7,\"flow_index\":0.4,\"yield_stress\":10}", "duration=12"}},
         {"below_yield", {"materials.mud.yield_stress=85"}})},
 
     /* ---- Several liquids, and surface tension ---- */

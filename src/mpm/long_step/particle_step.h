@@ -7,6 +7,7 @@
 #ifndef PBMPM_MPM_LONG_STEP_PARTICLE_STEP_H
 #define PBMPM_MPM_LONG_STEP_PARTICLE_STEP_H
 
+#include "materials/herschel_bulkley.h"
 #include "mpm/long_step/shifting.h"
 
 /* APIC's affine part keeps a spin that the grid cannot see. It is damped at this many times the
@@ -135,7 +136,8 @@ FORMULA void mix_by_eddies(const LiquidGrid *grid, const Liquid *liquid, truth i
     }
     real shear = real_sqrt(real_min(2.0F * square, 4.0F * real_dot(spin, spin)));
     real length = mixing_length(grid, p);
-    real viscosity = length * length * shear - LAMINAR_RATIO * liquid->viscosity;
+    real own = grid->constants.non_newtonian ? viscosity_at(liquid, shear) : liquid->viscosity;
+    real viscosity = length * length * shear - LAMINAR_RATIO * own;
     real share = real_clamp(8 * (float)grid->substeps * viscosity, 0, grid->fullness);
     FOR_AXES(a)
         FOR_AXES(b)

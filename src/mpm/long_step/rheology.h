@@ -1,30 +1,10 @@
-/* Herschel and Bulkley's liquid, whose shear stress over density is tau0 + K rate^n. As in
- * Saramito's model it is elastic below tau0, so a plug stands still without any smoothing of the
- * law. */
+/* Herschel and Bulkley's liquid on the grid. As in Saramito's model it is elastic below tau0, so a
+ * plug stands still without any smoothing of the law. */
 #ifndef PBMPM_MPM_LONG_STEP_RHEOLOGY_H
 #define PBMPM_MPM_LONG_STEP_RHEOLOGY_H
 
-#include "math/exponential.h"
+#include "materials/herschel_bulkley.h"
 #include "mpm/long_step/rows.h"
-
-#define LEAST_STRESS 1e-30F
-
-/* A node that slides slower than this, in cells a sub-step, is dragged as if it slid so fast. */
-#define LEAST_SLIDING 1e-9F
-
-/* Of a positive number of any size. */
-FORMULA real real_log(real x) {
-    truth exponent = (bits_of(x) >> MANTISSA_BITS) - EXPONENT_BIAS;
-    real mantissa = from_bits(bits_of(x) - exponent * (1 << MANTISSA_BITS));
-    return mul_add(from_bits(exponent + ROUNDER_BITS) - ROUNDER, splat(0.69314718F),
-                   real_log1p(mantissa - 1.0F));
-}
-
-/* With all its digits, however small. */
-FORMULA real real_exp(real x) {
-    real large = 1.0F + real_expm1(real_abs(x));
-    return choose(x < 0.0F, 1.0F / large, large);
-}
 
 /* A mixture has the means of K and tau0, and that of n weighted by K. */
 FORMULA void begin_rheology(const LiquidGrid *grid, Place cell, real per_volume, real consistency) {
@@ -70,16 +50,15 @@ FORMULA real share_unrelaxed(const LiquidGrid *grid, Place cell, const real tria
 /* For the wall law: that of the cells around a node, where the rate of shear is its sliding speed
  * over a cell. */
 FORMULA real apparent_node_viscosity(const LiquidGrid *grid, Place place, real speed) {
-    real volume = splat(LEAST_STRESS), stress = splat(0),
-         rate = real_max(speed, splat(LEAST_SLIDING));
+    real volume = splat(LEAST_STRESS), stress = splat(0), rate = real_max(speed, splat(LEAST_RATE));
     real log_rate = real_log(rate);
     FOR_HALVES(half, place, ROW_BESIDE_SPLIT)
         FOR_CORNERS(k) {
             Neighbour cell = half_at(grid, cell_with_corner(grid, place, k), half);
             real own = where(node_is_in_half(grid, place, k, half),
                              AT(CELL, cell, volume) * AT(CELL, cell, active));
-            real viscous = mul_add(AT(SHEAR, cell, flow_index), log_rate, AT(SHEAR, cell, decay));
-            stress += own * (AT(SHEAR, cell, yield_stress) + real_exp(viscous));
+            stress += own * flow_stress(AT(SHEAR, cell, yield_stress), AT(SHEAR, cell, decay),
+                                        AT(SHEAR, cell, flow_index), log_rate);
             volume += own;
         }
     return real_min(stress / volume / rate, splat(1e12F));
