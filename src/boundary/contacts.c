@@ -246,7 +246,7 @@ PORTABLE static void add_tangent_face(const Domain *domain, uint32_t index, cons
                          .open = found->open,
                          .hidden = hidden,
                          .lever = real_dot(kernel.lever, normal)};
-    memcpy(contact->support, kernel.support, sizeof contact->support);
+    matrix_copy(contact->support, kernel.support);
     contact->wall = wall_beside(domain, contact);
 }
 

@@ -19,6 +19,12 @@ enum { ZZ = DEVIATOR_SIZE, SYMMETRIC_SIZE };
     for (int n = 0; n < SYMMETRIC_SIZE; n++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* Not memcpy(), of which nvcc 13.0 may copy the first row alone. */
+FORMULA void matrix_copy(real to[3][3], const real from[3][3]) {
+    FOR_AXES(a)
+        real_copy(to[a], from[a], 3);
+}
+
 FORMULA real trace(const real m[3][3]) {
     return m[0][0] + m[1][1] + m[2][2];
 }

@@ -45,7 +45,7 @@ FORMULA void advance_solid_particle(const Model *model, const Neighbourhood *aro
     if (!model->tracks_deformation) return;
     float after[3][3];
     advance_deformation(p->affine, p->deformation, after);
-    memcpy(p->deformation, after, sizeof after);
+    matrix_copy(p->deformation, after);
 }
 
 #endif

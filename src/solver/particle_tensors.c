@@ -24,7 +24,7 @@ PORTABLE void cauchy_stress(const Model *model, const Particle *p, float pressur
 }
 
 PORTABLE void deformation_gradient(const Model *model, const Particle *p, float F[3][3]) {
-    memcpy(F, p->deformation, sizeof p->deformation);
+    matrix_copy(F, p->deformation);
     float stretch = model_is_solid(model, p->material) ? 1 : cbrtf(1 + p->strain);
     FOR_AXES(a)
         F[a][a] += stretch;
