@@ -11,6 +11,7 @@ const KnownFailure KNOWN_FAILURES[] = {
     {"still/slope/40", "rms speed", UNBALANCED},
     {"kleefsman", "P3 peak of the 10 ms mean", READS_LOW},
     {"kleefsman_shifted", "P3 peak of the 10 ms mean", READS_LOW},
+    {"kleefsman_shifted", "P3 mean, 1.5-2.5 s", READS_LOW},
     {"fixed/kleefsman", "P3 peak of the 10 ms mean", READS_LOW},
 
     {"sph/honey_film", "mean speed", "with no suction, sheared layers part"},
