@@ -130,6 +130,18 @@ def suites(report: Report) -> str:
     return table(header, map(case_row, report.suites("--backend=cpu", *SUITES, *size)["cases"]))
 
 
+def features(report: Report) -> str:
+    size = ["--tiny", "--repeats=2"] if report.tiny else []
+    rows: dict[str, list[str]] = {}
+    for case in report.suites("--backend=cpu", "--threads=1", "features", *size)["cases"]:
+        name = case["name"].removeprefix("features/").removesuffix("_fine")
+        step = case["step_seconds"]["median"]
+        figures = [f"{step * case['rate']:.2g}", f"{1e9 * step / case['particles']:.0f}"]
+        rows.setdefault(name, []).extend(figures)
+    header = ["Feature", "Seconds", "ns a particle", "Fine: seconds", "Fine: ns a particle"]
+    return table(header, ([f"`{name}`", *row, "", ""][:5] for name, row in rows.items()))
+
+
 def gpu(report: Report) -> str:
     return figure_table(speed.gpu(report.bench))
 
@@ -138,13 +150,13 @@ def peers(report: Report) -> str:
     return peer_table(report, "--peers", "taichi/coloured")
 
 
-SECTIONS = {f.__name__: f for f in (examples, scenes, suites, gpu, peers)}
+SECTIONS = {f.__name__: f for f in (examples, scenes, features, suites, gpu, peers)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = f"any of {', '.join(SECTIONS)} (default: the first three)"
-    parser.add_argument("sections", nargs="*", default=list(SECTIONS)[:3], help=names)
+    names = f"any of {', '.join(SECTIONS)} (default: the first four)"
+    parser.add_argument("sections", nargs="*", default=list(SECTIONS)[:4], help=names)
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a release build")
     parser.add_argument("--earlier", type=Path, help="another pbmpm, to time on the examples too")
     parser.add_argument("--peers-python", type=Path, default=sys.executable, help="with the peers")

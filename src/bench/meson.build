@@ -4,7 +4,13 @@ sources += files('bench.c', 'compare.c', 'recipes.c', 'result.c')
 bench_scenes = meson.project_source_root() / 'bench' / 'scenes'
 sources += custom_target(
   'bench_scenes',
-  input: [bench_scenes / 'cube.json', bench_scenes / 'unity.json'],
+  input: [
+    bench_scenes / 'cube.json',
+    bench_scenes / 'unity.json',
+    bench_scenes / 'pool.json',
+    meson.project_source_root() / 'data/cup.obj',
+    meson.project_source_root() / 'data/valley.png',
+  ],
   output: 'scenes.inc',
   command: [embed, '@INPUT@'],
   capture: true,

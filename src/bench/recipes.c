@@ -31,6 +31,15 @@ enum { SHORT_STEP_RATE = 120 };
 
 #define SOLID(type, more) "{\"type\": \"" type "\", \"youngs_modulus\": 4e6" more "}"
 
+/* The pool has a wave under way after so many steps, and as many again are timed. */
+enum { FEATURE_STEPS = 8 };
+
+#define SET(...) #__VA_ARGS__
+#define FEATURE(name, ...)                                                          \
+    {"features", name, .feature = {__VA_ARGS__}},                                   \
+        {"features", name "_fine", .feature = {"grid.cell_size=0.04", __VA_ARGS__}, \
+         .is_fine = true},
+
 const Recipe RECIPES[] = {
     {"particles", "4k", .edge = 16},
     {"particles", "33k", .edge = 32},
@@ -62,6 +71,7 @@ const Recipe RECIPES[] = {
     {"bodies", "1", .edge = 80, .drops = 10, .bodies = 1, .material = SOLID("elastic", "")},
     {"bodies", "2", .edge = 80, .drops = 10, .bodies = 2, .material = SOLID("elastic", "")},
     {"bodies", "1000", .edge = 80, .drops = 10, .material = SOLID("elastic", "")},
+#include "bench/features.inc"
     {"unity", "31250_30Hz_1", .edge = 25, .rate = 30, .iterations = 1, .thesis_milliseconds = 1.08},
     {"unity", "31250_60Hz_1", .edge = 25, .rate = 60, .iterations = 1, .thesis_milliseconds = 1.98},
     {"unity", "54000_60Hz_1", .edge = 30, .rate = 60, .iterations = 1, .thesis_milliseconds = 4.57},
@@ -73,7 +83,7 @@ const Recipe RECIPES[] = {
     {0},
 };
 
-enum { CUBE_SCENE, THESIS_SCENE };
+enum { CUBE_SCENE, THESIS_SCENE, POOL_SCENE };
 
 static const MemoryFile SCENES[] = {
 #include "bench/scenes.inc"
@@ -89,6 +99,7 @@ static bool is_thesis(const Recipe *recipe) {
 
 static int64_t timed_steps(const Recipe *recipe, bool tiny) {
     if (tiny) return TINY_STEPS;
+    if (recipe->feature[0]) return FEATURE_STEPS;
     if (is_thesis(recipe)) return (int64_t)THESIS_TIMED_SECONDS * recipe->rate;
     double work = pow(given_or(recipe->edge, PLAIN_EDGE), 3) * given_or(recipe->iterations, 1);
     return (int64_t)fmin(recipe->rate ? MOST_STEPS : MOST_LONG_STEPS,
@@ -97,6 +108,7 @@ static int64_t timed_steps(const Recipe *recipe, bool tiny) {
 
 int64_t recipe_warm_up_steps(const Recipe *recipe, bool tiny) {
     if (tiny) return 1;
+    if (recipe->feature[0]) return FEATURE_STEPS;
     if (is_thesis(recipe)) return (int64_t)THESIS_WARM_UP_SECONDS * recipe->rate;
     return MIN_WARM_UP_STEPS + timed_steps(recipe, tiny) / 8;
 }
@@ -136,7 +148,9 @@ static pbmpm_status load(const MemoryFile *file, const char *const *overrides, i
                           .text = file->bytes,
                           .length = file->size,
                           .overrides = overrides,
-                          .steps = steps};
+                          .steps = steps,
+                          .files = SCENES,
+                          .file_count = sizeof SCENES / sizeof *SCENES};
     while (overrides[source.override_count])
         source.override_count++;
     return scene_parse(&source, log, scene);
@@ -144,6 +158,9 @@ static pbmpm_status load(const MemoryFile *file, const char *const *overrides, i
 
 pbmpm_status recipe_scene(const Recipe *recipe, bool tiny, const pbmpm_log *log, Scene **scene) {
     int64_t steps = recipe_warm_up_steps(recipe, tiny) + timed_steps(recipe, tiny);
+    if (recipe->feature[0])
+        return load(&SCENES[POOL_SCENE], recipe->feature + (tiny && recipe->is_fine), steps, log,
+                    scene);
     ShortString iterations = short_string("solver.iterations=%d", given_or(recipe->iterations, 1));
     ShortString rate = short_string("solver.rate=%d", recipe->rate);
     if (is_thesis(recipe)) {

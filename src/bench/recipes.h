@@ -4,6 +4,8 @@
 
 #include "scene/scene.h"
 
+enum { MOST_OVERRIDES = 4 };
+
 /* How a case differs from bench/scenes/cube.json. A member that is zero keeps its default. */
 typedef struct {
     const char *suite, *variant;
@@ -13,9 +15,11 @@ typedef struct {
     int drops;  /* along each axis, into which the cube is broken */
     int bodies; /* that solid drops are shared among; by default each is one */
     int iterations, rate;
-    const char *material;       /* JSON */
-    bool each_thread_count;     /* it stands for one case at 1, 2, 4, ... threads */
-    double thesis_milliseconds; /* if set, the scene is unity.json */
+    const char *material;                    /* JSON */
+    bool each_thread_count;                  /* it stands for one case at 1, 2, 4, ... threads */
+    double thesis_milliseconds;              /* if set, the scene is unity.json */
+    const char *feature[MOST_OVERRIDES + 1]; /* if set, it is pool.json with these overrides */
+    bool is_fine;                            /* the first of them shrinks the cells */
 } Recipe;
 
 /* Grouped by suite, and ended by one with no suite. */

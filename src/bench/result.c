@@ -164,13 +164,14 @@ static bool add_result(cJSON *json, const BenchResult *result) {
 static void print_row(FILE *out, const cJSON *entry) {
     const cJSON *step = bench_item(entry, "step_seconds"), *stage = NULL;
     double particles = bench_number(entry, "particles"), median = bench_number(step, "median");
-    fprintf(out, "%-24s %9.0f", bench_string(entry, "name"), particles);
+    fprintf(out, "%-26s %9.0f", bench_string(entry, "name"), particles);
     if (!step) {
         fprintf(out, "  %s: %s\n", bench_string(entry, "status"), bench_string(entry, "reason"));
         return;
     }
-    fprintf(out, " %9.1f %9.3f %6.1f%% %11.1f %8.1f ", bench_number(entry, "substeps"),
-            1e3 * median, 100 * bench_number(step, "spread") / median, 1e9 * median / particles,
+    fprintf(out, " %9.3g %9.1f %9.3f %6.1f%% %11.1f %8.1f ", median * bench_number(entry, "rate"),
+            bench_number(entry, "substeps"), 1e3 * median,
+            100 * bench_number(step, "spread") / median, 1e9 * median / particles,
             bench_number(entry, "peak_bytes") / 1e6);
     const cJSON *stages = bench_item(entry, "stage_seconds");
     double total = 0;
@@ -198,8 +199,8 @@ static void print_thesis(FILE *out, const cJSON *cases) {
 
 static void print_table(FILE *out, const cJSON *result) {
     bench_print_machine(out, result);
-    fprintf(out, "\n%-24s %9s %9s %9s %7s %11s %8s ", "case", "particles", "sub-steps", "ms/step",
-            "spread", "ns/particle", "peak MB");
+    fprintf(out, "\n%-26s %9s %9s %9s %9s %7s %11s %8s ", "case", "particles", "s/sim. s",
+            "sub-steps", "ms/step", "spread", "ns/particle", "peak MB");
     const cJSON *cases = bench_item(result, "cases"), *entry = NULL, *stage = NULL;
     cJSON_ArrayForEach(stage, bench_item(cases->child, "stage_seconds"))
         fprintf(out, " %s", stage->string);

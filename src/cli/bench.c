@@ -62,9 +62,10 @@ const Command bench_command = {
     .operands = "[SUITE...]",
     .summary = "Measure the solver's speed and memory on this machine",
     .details = "Runs the named suites, or all of them in a few minutes: particles, iterations,\n"
-               "resolution, threads, sparsity, material, bodies and unity. For each case it\n"
-               "prints the median time of a step, its spread over the repeats, the share of each\n"
-               "stage and the peak memory. Nothing is written to disk. Use an idle machine.\n",
+               "resolution, threads, sparsity, material, bodies, features and unity. For each\n"
+               "case it prints the time to simulate a second, the median time of a step, its\n"
+               "spread over the repeats, the share of each stage and the peak memory. Nothing is\n"
+               "written to disk. Use an idle machine.\n",
     .examples = "  pbmpm bench\n"
                 "  pbmpm bench particles threads --json > before.json\n"
                 "  pbmpm bench --scene tank.json --set steps=60 --warm-up 20\n"

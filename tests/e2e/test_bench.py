@@ -24,6 +24,7 @@ SUITES = [
     "sparsity",
     "material",
     "bodies",
+    "features",
     "unity",
 ]
 
@@ -82,6 +83,15 @@ def test_each_suite_varies_its_own_quantity(result):
     for name in ("iterations", "resolution", "sparsity", "material"):
         assert set(column(name, "particles")) == {8**3}
     assert column("bodies", "particles") == [10**3] * 4
+
+
+def test_features_change_the_pool(result):
+    cases = {case["name"].removeprefix("features/"): case for case in suite(result, "features")}
+    assert cases["thin_x"]["cells"] == [2, 80, 30]
+    assert cases["thin_y"]["cells"] == [80, 2, 30]
+    for shape in "box", "mesh", "terrain", "terrain_fine":
+        assert cases[shape]["particles"] < cases["plain"]["particles"] == 32 * 8 * 5 * 8
+    assert cases["classic"]["substeps"] == 1 < cases["plain"]["substeps"]
 
 
 def test_threads_double_up_to_the_number_given():
