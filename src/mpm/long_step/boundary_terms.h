@@ -109,10 +109,15 @@ FORMULA void pass_through_walls(const LiquidGrid *grid, Place place, real veloci
     }
 }
 
+/* Sub-steps are bound by memory, so it is not read where it is zero. */
+FORMULA real collider_velocity(const LiquidGrid *grid, Place place, int axis) {
+    return row_has(grid, place, ROW_MOVING) ? CONTACT(place, velocity[axis]) : splat(0);
+}
+
 FORMULA void store_flux(const LiquidGrid *grid, Place place, const real u[3]) {
     real open = NODE(place, open), covered = collider_share(grid, place);
     FOR_AXES(a) {
-        MOTION(place, flux[a]) = mul_add(open, u[a], covered * CONTACT(place, velocity[a]));
+        MOTION(place, flux[a]) = mul_add(open, u[a], covered * collider_velocity(grid, place, a));
         if (row_has(grid, place, ROW_SOLID)) MOTION(place, flux[a]) += SOLID(place, flux[a]);
     }
 }
@@ -166,7 +171,7 @@ FORMULA void slide_along_collider(const LiquidGrid *grid, Place place, const rea
     real normal[3];
     FOR_AXES(a) {
         normal[a] = CONTACT(place, normal[a]);
-        sliding[a] = u[a] - CONTACT(place, velocity[a]);
+        sliding[a] = u[a] - collider_velocity(grid, place, a);
     }
     real approach = -real_dot(sliding, normal);
     FOR_AXES(a)

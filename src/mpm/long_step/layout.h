@@ -141,10 +141,17 @@ typedef struct {
     Row flow_index, yield_stress; /* n and tau0, only then */
 } ShearRow;
 
-/* Only in bricks near shapes. It lasts until something there moves or is cut. */
+/* Only in bricks near shapes. */
 typedef struct {
-    Row distance, clearance, normal[3], open, first_share, gaps[3]; /* as in CutNode */
-    Row friction, roughness;                                        /* of the nearest collider */
+    /* Each sub-step reads these, so they lie together. All but the first are set in each step. */
+    Row normal[3];
+    Row drag;        /* the share of the sliding that the colliders take in a sub-step */
+    Row grip;        /* the most that friction takes, over the pressures around */
+    Row velocity[3]; /* of the colliders */
+
+    /* These last until something near moves or is cut. */
+    Row distance, clearance, open, first_share, gaps[3]; /* as in CutNode */
+    Row friction, roughness;                             /* of the nearest collider */
     IntegerRow has_wall_law, keeps_steps;
     IntegerRow owners[2], nozzle, sees[SIDES];
 
@@ -154,10 +161,7 @@ typedef struct {
     IntegerRow cells_seen[SIDES]; /* of the 8 cells around the node: 8 bits for each half */
     IntegerRow rim;               /* the collider whose contact patch the cell borders */
     IntegerRow coupled;           /* a bit for each owner that is a free body and moves the cell */
-    Row velocity[3];              /* of the colliders */
-    Row centripetal; /* that velocity's acceleration as the body turns, along the normal */
-    Row drag;        /* the share of the sliding that they take in a sub-step */
-    Row grip;        /* the most that friction takes, over the pressures around */
+    Row centripetal;              /* the colliders' acceleration as they turn, along the normal */
     uint32_t flags, padding[ROW_NODES - 1];
 } ContactRow;
 

@@ -48,6 +48,23 @@ FORMULA void flag_row(const LiquidGrid *grid, Place place, uint32_t flag, truth 
     if (any_lane(condition)) set_bits(&grid->flags[place.row], flag);
 }
 
+/* Starts memory on its way to a processor's cache. It need not exist. */
+FORMULA void fetch_ahead(const void *start, size_t bytes) {
+#if LANES > 1
+    enum { LINE_BYTES = 64 };
+    for (size_t byte = 0; byte < bytes; byte += LINE_BYTES)
+        __builtin_prefetch((const char *)start + byte, 1, 2);
+#endif
+    (void)start, (void)bytes;
+}
+
+/* What to fetch. A sub-step does little with a row, and on a large grid would mostly wait for it. */
+FORMULA Place place_ahead(const LiquidGrid *grid, Place place) {
+    enum { ROWS_AHEAD = 8 };
+    place.row = place.row + ROWS_AHEAD < grid->row_count ? place.row + ROWS_AHEAD : 0;
+    return place;
+}
+
 FORMULA real solid_share(const LiquidGrid *grid, Place place) {
     return row_has(grid, place, ROW_SOLID) ? SOLID(place, share) : splat(0);
 }

@@ -190,6 +190,7 @@ FORMULA void advance_rim_cells(const LiquidGrid *grid, Place place, real outflow
 }
 
 FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
+    fetch_ahead(&grid->acoustics[place_ahead(grid, place).row], sizeof(AcousticRow));
     bool split = row_has(grid, place, ROW_SPLIT);
     real through = split ? flow_through_gap(grid, place) : splat(0);
     real outflow = split ? half_outflow(grid, place, 0) + through : cell_outflow(grid, place);
@@ -317,6 +318,12 @@ FORMULA void advance_cut_nodes(const LiquidGrid *grid, Place place, real pressur
 FORMULA void advance_nodes(const LiquidGrid *grid, Place place) {
     const AcousticConstants *constants = &grid->constants;
     uint32_t flags = grid->flags[place.row];
+    Place ahead = place_ahead(grid, place);
+    fetch_ahead(&grid->motion[ahead.row], sizeof(MotionRow));
+    if (row_has(grid, ahead, ROW_CUT)) {
+        fetch_ahead(&CONTACTS_OF(ahead), offsetof(ContactRow, velocity));
+        fetch_ahead(&NODE(ahead, open), sizeof(Row));
+    }
     real push[3], u[3], mobility = MOTION(place, mobility);
     real force[3] = {splat(0), splat(0), splat(0)}, across[3] = {splat(0), splat(0), splat(0)};
     real pressures = push_on_nodes(grid, place, push, across);

@@ -17,15 +17,6 @@
  * overlaps their chains of dependent operations, as svd3.h advises, and their trips to memory. */
 enum { PHASED_PACKETS = LANES == 1 ? 1 : 8 };
 
-/* Starts memory on its way to a processor's cache. It need not exist. */
-FORMULA void fetch_ahead(const void *start, size_t bytes) {
-#if LANES > 1
-    for (size_t byte = 0; byte < bytes; byte += sizeof(Lanewise))
-        __builtin_prefetch((const char *)start + byte, 1, 2);
-#endif
-    (void)start, (void)bytes;
-}
-
 FORMULA int packets_from(const CellGroup *group, int first) {
     return LANES == 1 || group->depth - first > PHASED_PACKETS ? PHASED_PACKETS
                                                                : group->depth - first;
