@@ -111,8 +111,11 @@ static inline int add_atomically(int *sum, int term) {
 }
 // NOLINTEND(readability-non-const-parameter)
 
+/* The built-in is a call into libgcc, in all code that must run on any x86-64. */
 static inline int count_bits(unsigned long long bits) {
-    return __builtin_popcountll(bits);
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (int)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
 }
 
 static inline int lowest_set_bit(unsigned bits) {

@@ -4,24 +4,46 @@
 
 #include "math/real.h"
 
+#ifdef __CUDACC__
+
 typedef struct {
     float at[4];
 } __attribute__((aligned(16))) Quad;
 
-#ifndef __CUDACC__
-typedef float Quarter __attribute__((vector_size(sizeof(Quad)), may_alias));
-#endif
+FORMULA Quad quad_of(float x, float y, float z, float last) {
+    return (Quad){{x, y, z, last}};
+}
 
 FORMULA Quad quad_sum(Quad p, Quad q) {
-#ifdef __CUDACC__
-    UNROLLED
-    for (int n = 0; n < 4; n++)
-        p.at[n] += q.at[n];
-#else
-    *(Quarter *)&p += *(Quarter *)&q;
-#endif
-    return p;
+    return quad_of(p.at[0] + q.at[0], p.at[1] + q.at[1], p.at[2] + q.at[2], p.at[3] + q.at[3]);
 }
+
+FORMULA Quad quad_product(Quad p, Quad q) {
+    return quad_of(p.at[0] * q.at[0], p.at[1] * q.at[1], p.at[2] * q.at[2], p.at[3] * q.at[3]);
+}
+
+#else
+
+/* These keep it in a register. A store to one field would stall the next load of all four. */
+typedef float Quarter __attribute__((vector_size(4 * sizeof(float)), may_alias));
+typedef union {
+    float at[4];
+    Quarter all;
+} Quad;
+
+FORMULA Quad quad_of(float x, float y, float z, float last) {
+    return (Quad){.all = {x, y, z, last}};
+}
+
+FORMULA Quad quad_sum(Quad p, Quad q) {
+    return (Quad){.all = p.all + q.all};
+}
+
+FORMULA Quad quad_product(Quad p, Quad q) {
+    return (Quad){.all = p.all * q.all};
+}
+
+#endif
 
 #if LANES == 1
 

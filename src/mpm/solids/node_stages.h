@@ -140,9 +140,12 @@ FORMULA void hold_node(const LiquidGrid *grid, const SolidNode *node, Quad *u) {
  * takes off. */
 FORMULA void move_node(const LiquidGrid *grid, int index, Quad u) {
     const SolidNode *node = &grid->solids.nodes[index];
-    if (node->flags & (NODE_HELD | NODE_GAUGED)) hold_node(grid, node, &u);
-    FOR_AXES(a)
-        if (grid->planar[a]) u.at[a] = 0;
+    if (node->flags & (NODE_HELD | NODE_GAUGED)) {
+        Quad held = u;
+        hold_node(grid, node, &held);
+        u = held;
+    }
+    u = quad_product(u, quad_of(!grid->planar[0], !grid->planar[1], !grid->planar[2], 1));
     grid->solids.velocities[index] = u;
     grid->solids.travels[index] = quad_sum(grid->solids.travels[index], u);
 }
@@ -155,7 +158,7 @@ FORMULA void start_solid_nodes(const LiquidGrid *grid, int index) {
 }
 
 /* The contacts are listed in no fixed order, so their sum is one of integers. */
-FORMULA void add_reactions(const LiquidGrid *grid, const SolidNode *node, Quad *force) {
+FORMULA Quad sum_reactions(const LiquidGrid *grid, const SolidNode *node) {
     const float scale = 0x1p44F;
     long long sums[3] = {0, 0, 0};
     for (int32_t link = node->first_link; link != NO_INDEX;) {
@@ -168,20 +171,19 @@ FORMULA void add_reactions(const LiquidGrid *grid, const SolidNode *node, Quad *
                 (long long)real_clamp(response * packet->forces[lane].at[a], -0x1p52F, 0x1p52F);
         link = packet->links[lane][corner].next;
     }
-    FOR_AXES(a)
-        force->at[a] -= node->mass / scale * (float)sums[a];
+    float unit = -node->mass / scale;
+    return quad_of(unit * (float)sums[0], unit * (float)sums[1], unit * (float)sums[2], 0);
 }
 
 FORMULA void advance_solid_nodes(const LiquidGrid *grid, int index) {
     if (index == 0) return;
     const SolidNode *node = &grid->solids.nodes[index];
     Quad force = sum_shares(grid, node), u = grid->solids.velocities[index];
-    if (node->first_link != NO_INDEX) add_reactions(grid, node, &force);
-    float inverse_mass = node_inverse_mass(node->mass);
-    FOR_AXES(a) {
-        u.at[a] += force.at[a] * inverse_mass + grid->gravity[a];
-        u.at[a] -= grid->damping * u.at[a];
-    }
+    if (node->first_link != NO_INDEX) force = quad_sum(force, sum_reactions(grid, node));
+    float mobility = node_inverse_mass(node->mass), damping = -grid->damping;
+    u = quad_sum(u, quad_sum(quad_product(force, quad_of(mobility, mobility, mobility, 0)),
+                             quad_of(grid->gravity[0], grid->gravity[1], grid->gravity[2], 0)));
+    u = quad_sum(u, quad_product(u, quad_of(damping, damping, damping, 0)));
     if (node->flags & NODE_WET)
         grid->solids.velocities[index] = u; /* for meet_liquid() */
     else
