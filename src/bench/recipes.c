@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/report.h"
+#include "bench/result.h"
 #include "scene_file/load.h"
 
 enum { PLAIN_EDGE = 64, PLAIN_CELL = 2, TINY_DIVISOR = 8, TINY_STEPS = 2 };
@@ -82,6 +83,9 @@ const Recipe RECIPES[] = {
      .thesis_milliseconds = 22.88},
     {0},
 };
+
+_Static_assert(sizeof RECIPES / sizeof *RECIPES + 32 <= MAX_BENCH_CASES,
+               "a result must hold every recipe, and each doubling of the threads");
 
 enum { CUBE_SCENE, THESIS_SCENE, POOL_SCENE };
 

@@ -58,7 +58,7 @@ FORMULA void fetch_ahead(const void *start, size_t bytes) {
     (void)start, (void)bytes;
 }
 
-/* What to fetch. A sub-step does little with a row, and on a large grid would mostly wait for it. */
+/* What to fetch. On a large grid a sub-step would mostly wait for its rows. */
 FORMULA Place place_ahead(const LiquidGrid *grid, Place place) {
     enum { ROWS_AHEAD = 8 };
     place.row = place.row + ROWS_AHEAD < grid->row_count ? place.row + ROWS_AHEAD : 0;
