@@ -54,7 +54,7 @@ foreach name, kernel_flags : instruction_sets
   kernel_libraries += static_library(
     'kernels_' + name,
     simd_sources,
-    c_args: kernel_flags + sanitizer_flags + ['-DINSTRUCTION_SET=' + name],
+    c_args: kernel_flags + sanitizer_flags + ['-fopenmp-simd', '-DINSTRUCTION_SET=' + name],
     include_directories: includes,
     gnu_symbol_visibility: 'hidden',
     pic: true,

@@ -7,9 +7,11 @@
 #ifdef __CUDACC__
 #define UNROLLED _Pragma("unroll")
 #define UNROLLED_ON_GPU UNROLLED
+#define VECTORISED
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #define UNROLLED_ON_GPU
+#define VECTORISED _Pragma("omp simd")
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a variable

@@ -25,11 +25,31 @@ FORMULA real where(truth condition, real value) {
     return choose(condition, value, splat(0));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument names a variable
+/* For arithmetic in doubles, which the compiler then does a register at a time. */
+#define FOR_EACH_LANE(lane) \
+    VECTORISED             \
+    for (int lane = 0; lane < LANES; lane++)
+
+/* Sets `lane` to each set bit of a mask, from the lowest. */
+#define FOR_LANES_IN(lane, bits)                                      \
+    for (int lanes_left = (int)(bits), lane = 0;                      \
+         lanes_left && (lane = lowest_set_bit((unsigned)lanes_left), true); \
+         lanes_left &= lanes_left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
+
 FORMULA real real_abs(real a) {
     return real_max(a, -a);
 }
 
 #if LANES == 1
+
+/* One lane of a variable, which may be assigned to. */
+#define LANE_OF(values, lane) (*((void)(lane), &(values)))
+
+FORMULA unsigned lane_bits(truth condition) {
+    return condition != 0;
+}
 
 FORMULA truth choose_integer(truth condition, truth yes, truth no) {
     return condition ? yes : no;
@@ -61,6 +81,8 @@ FORMULA real lanes_beside(real own, real next, int step) {
 }
 
 #else
+
+#define LANE_OF(values, lane) (values)[lane]
 
 FORMULA truth choose_integer(truth condition, truth yes, truth no) {
     return (yes & condition) | (no & ~condition);

@@ -92,6 +92,7 @@ bool sim_add(void *user, const Particle *particles, size_t count) {
         if (!sim->backend->add(sim->solver, &particles[n])) return false;
         if (sim->outlet_count > 0 && !id_rank_add(&sim->ranks, particles[n].id)) return false;
         sim->particle_count++;
+        sim->ever_added++;
         float *fastest = &sim->fastest_added[model_is_solid(&sim->model, particles[n].material)];
         if (sim->clock.next == 0)
             *fastest = fmaxf(*fastest, limiting_speed_squared(&sim->model, &particles[n]));
@@ -278,6 +279,10 @@ double pbmpm_sim_time(const Sim *sim) {
 
 size_t pbmpm_sim_particle_count(const Sim *sim) {
     return sim->particle_count;
+}
+
+size_t sim_ever_added(const Sim *sim) {
+    return sim->ever_added;
 }
 
 int64_t sim_step_count(const Sim *sim) {

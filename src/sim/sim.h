@@ -44,6 +44,7 @@ bool sim_export(const Sim *sim, ParticleSink sink, void *user);
 pbmpm_status sim_check_device(const Sim *sim, const pbmpm_log *log);
 pbmpm_status sim_settle(Sim *sim, const pbmpm_log *log);
 
+size_t sim_ever_added(const Sim *sim); /* particles, since it was made */
 int64_t sim_step_count(const Sim *sim);
 int64_t sim_substep_count(const Sim *sim);
 

@@ -34,7 +34,7 @@ struct pbmpm_sim {
     const Backend *backend;
     void *solver;
     Governor governor; /* has the number of threads in use */
-    size_t particle_count;
+    size_t particle_count, ever_added;
     int64_t step;
     Clock clock;
     double shown;           /* s: see pbmpm_sim_now() */

@@ -24,26 +24,45 @@ PORTABLE static inline bool capture_averages_pressure(const Capture *capture) {
 }
 
 /* Over some of the particles, in the solver's units. */
+#define TOTALS_MEMBERS(each, extreme)                                                          \
+    double mass each, momentum[3] each, first_moment[3] each, twice_kinetic_energy each; \
+    extreme max_speed_squared, min_strain;
+
 typedef struct {
-    double mass;
-    double momentum[3], first_moment[3];
-    double twice_kinetic_energy;
-    float max_speed_squared, min_strain;
+    TOTALS_MEMBERS(, float)
 } Totals;
 
-PORTABLE static inline void totals_merge(Totals *totals, const Totals *part) {
-    totals->mass += part->mass;
-    FOR_AXES(a) {
-        totals->momentum[a] += part->momentum[a];
-        totals->first_moment[a] += part->first_moment[a];
+#if LANES == 1
+typedef Totals LaneTotals;
+#else
+typedef struct {
+    TOTALS_MEMBERS([LANES], real)
+} LaneTotals;
+#endif
+
+/* In the order of the lanes. */
+FORMULA void totals_merge(Totals *__restrict__ totals, const LaneTotals *part) {
+    for (int lane = 0; lane < LANES; lane++) {
+        totals->mass += LANE_OF(part->mass, lane);
+        FOR_AXES(a) {
+            totals->momentum[a] += LANE_OF(part->momentum[a], lane);
+            totals->first_moment[a] += LANE_OF(part->first_moment[a], lane);
+        }
+        totals->twice_kinetic_energy += LANE_OF(part->twice_kinetic_energy, lane);
+        float fastest = LANE_OF(part->max_speed_squared, lane);
+        float least = LANE_OF(part->min_strain, lane);
+        if (fastest > totals->max_speed_squared) totals->max_speed_squared = fastest;
+        if (least < totals->min_strain) totals->min_strain = least;
     }
-    totals->twice_kinetic_energy += part->twice_kinetic_energy;
-    totals->max_speed_squared = fmaxf(totals->max_speed_squared, part->max_speed_squared);
-    totals->min_strain = fminf(totals->min_strain, part->min_strain);
 }
 
 FORMULA size_t capture_row(const Capture *capture, uint32_t id) {
     return capture->ranks.count > 0 ? id_rank_of(&capture->ranks, id) : id;
+}
+
+FORMULA bool wants_state(const FrameArrays *out) {
+    return out->stress || out->deformation_gradient || out->plastic_strain ||
+           out->plastic_volume || out->dilation || out->velocity_gradient;
 }
 
 /* The fields that need the whole particle. */
@@ -64,71 +83,108 @@ FORMULA void capture_state(const Capture *capture, const ParticleView *view, flo
                 (float)(p.affine[a][b] / capture->model->units.time);
 }
 
-/* What a plain capture holds. `position` gets the particle's, in cells. Returns its row. */
-FORMULA size_t capture_motion(const Capture *capture, const ParticleView *particle,
-                              const Glimpse *glimpse, double position[3]) {
-    const Model *model = capture->model;
-    const FrameArrays *out = &capture->arrays;
-    uint32_t id = view_integer(particle, ELEMENT_OF(id));
-    size_t row = capture_row(capture, id);
-    glimpsed_position(&model->domain, particle, glimpse, position);
-    FOR_AXES(a) {
-        if (out->position)
-            out->position[row][a] =
-                (float)(model->origin[a] - capture->datum[a] + model->units.length * position[a]);
-        if (out->velocity)
-            out->velocity[row][a] = (float)(model->units.velocity * glimpse->velocity[a]);
+/* What is known of the particles in hand, one to a lane. A plain capture reads the first three. */
+typedef struct {
+    Glimpse glimpse;
+    truth lanes, ids;
+    truth materials, is_solid;
+    real volume, strain, density, pressure_impulse; /* the density is relative, as in a Liquid */
+    real pressure; /* density times S, averaged through the grid by volume */
+    ParticleView first; /* of lane 0. The others' elements come next after its own. */
+} Observed;
+
+FORMULA void add_to_totals(const Observed *p, LaneTotals *totals) {
+    const Glimpse *glimpse = &p->glimpse;
+    const real *velocity = glimpse->velocity;
+    real speed_squared =
+        velocity[0] * velocity[0] + velocity[1] * velocity[1] + velocity[2] * velocity[2];
+    FOR_EACH_LANE(lane) {
+        double mass = (double)LANE_OF(p->volume, lane) * LANE_OF(p->density, lane);
+        FOR_AXES(a) {
+            LANE_OF(totals->momentum[a], lane) += mass * LANE_OF(velocity[a], lane);
+            LANE_OF(totals->first_moment[a], lane) += mass * glimpsed_position(glimpse, a, lane);
+        }
+        LANE_OF(totals->mass, lane) += mass;
+        LANE_OF(totals->twice_kinetic_energy, lane) += mass * LANE_OF(speed_squared, lane);
     }
-    if (out->id) out->id[row] = id;
-    return row;
+    totals->max_speed_squared = real_max(speed_squared, totals->max_speed_squared);
+    totals->min_strain = real_min(where(p->lanes, p->strain), totals->min_strain);
 }
 
-/* `pressure` is density times S, averaged through the grid by volume. That would mix a solid's
- * stress into the liquid beside it, which in a long step has the grid's pressure already. */
-FORMULA void capture_glimpse(const Capture *capture, const ParticleView *particle,
-                             const Glimpse *glimpse, float pressure, Totals *totals) {
+FORMULA void capture_motion(const Capture *capture, const Observed *p) {
     const Model *model = capture->model;
-    const Units *units = &model->units;
     const FrameArrays *out = &capture->arrays;
-    uint32_t material = view_integer(particle, ELEMENT_OF(material));
-    float strain = view_float(particle, ELEMENT_OF(strain)), speed_squared = 0;
-    double mass =
-        (double)view_float(particle, ELEMENT_OF(volume)) * model->liquids[material].density;
-
-    if (model->acoustics.wets_solids && !model_is_solid(model, material))
-        pressure =
-            model->liquids[material].density * view_float(particle, ELEMENT_OF(pressure_impulse));
-
-    double position[3];
-    size_t row = capture_motion(capture, particle, glimpse, position);
-    FOR_AXES(a) {
-        float velocity = glimpse->velocity[a];
-        totals->momentum[a] += mass * velocity;
-        totals->first_moment[a] += mass * position[a];
-        speed_squared += velocity * velocity;
+    float position[3][LANES], velocity[3][LANES];
+    FOR_AXES(a)
+        FOR_EACH_LANE(lane) {
+            position[a][lane] = (float)(model->origin[a] - capture->datum[a] +
+                                        model->units.length * glimpsed_position(&p->glimpse, a, lane));
+            velocity[a][lane] = (float)(model->units.velocity * LANE_OF(p->glimpse.velocity[a], lane));
+        }
+    FOR_LANES_IN(lane, lane_bits(p->lanes)) {
+        uint32_t id = (uint32_t)LANE_OF(p->ids, lane);
+        size_t row = capture_row(capture, id);
+        FOR_AXES(a) {
+            if (out->position) out->position[row][a] = position[a][lane];
+            if (out->velocity) out->velocity[row][a] = velocity[a][lane];
+        }
+        if (out->id) out->id[row] = id;
     }
-    if (out->pressure) out->pressure[row] = (float)(units->pressure * pressure);
-    if (out->density) out->density[row] = (float)model->substances[material].density / (1 + strain);
-    if (out->mass) out->mass[row] = (float)(units->mass * mass);
-    if (out->material) out->material[row] = (int32_t)material;
-    if (out->body)
-        out->body[row] = !model_is_solid(model, material) ? -1
-                         : model->long_steps ? (int32_t)view_integer(particle, ELEMENT_OF(body))
-                                             : 0;
-    if (out->stress || out->deformation_gradient || out->plastic_strain || out->plastic_volume ||
-        out->dilation || out->velocity_gradient)
-        capture_state(capture, particle, pressure, row);
-    totals->mass += mass;
-    totals->twice_kinetic_energy += mass * speed_squared;
-    if (speed_squared > totals->max_speed_squared) totals->max_speed_squared = speed_squared;
-    if (strain < totals->min_strain) totals->min_strain = strain;
+}
+
+/* The average would mix a solid's stress into the liquid beside it, which in a long step has the
+ * grid's pressure already. */
+FORMULA void capture_matter(const Capture *capture, const Observed *p) {
+    const Model *model = capture->model;
+    const FrameArrays *out = &capture->arrays;
+    real pressure = p->pressure;
+    if (model->acoustics.wets_solids)
+        pressure = choose(p->is_solid, pressure, p->density * p->pressure_impulse);
+    real pascals = (float)model->units.pressure * pressure;
+    bool needs_state = wants_state(out);
+    FOR_LANES_IN(lane, lane_bits(p->lanes)) {
+        size_t row = capture_row(capture, (uint32_t)LANE_OF(p->ids, lane));
+        int32_t material = LANE_OF(p->materials, lane);
+        ParticleView view = p->first;
+        view.elements += lane * sizeof(float);
+        if (out->pressure) out->pressure[row] = LANE_OF(pascals, lane);
+        if (out->density) out->density[row] = (float)model->substances[material].density / (1 + LANE_OF(p->strain, lane));
+        if (out->mass)
+            out->mass[row] = (float)(model->units.mass * ((double)LANE_OF(p->volume, lane) *
+                                                          LANE_OF(p->density, lane)));
+        if (out->material) out->material[row] = material;
+        if (out->body)
+            out->body[row] = !LANE_OF(p->is_solid, lane) ? -1
+                             : model->long_steps ? (int32_t)view_integer(&view, ELEMENT_OF(body))
+                                                 : 0;
+        if (needs_state) capture_state(capture, &view, LANE_OF(pressure, lane), row);
+    }
+}
+
+FORMULA void capture_observed(const Capture *capture, const Observed *p, LaneTotals *totals) {
+    capture_motion(capture, p);
+    if (capture->is_plain) return;
+    capture_matter(capture, p);
+    add_to_totals(p, totals);
 }
 
 #if LANES == 1
 FORMULA void capture_particle(const Capture *capture, const ParticleView *particle, float pressure,
                               Totals *totals) {
-    Glimpse glimpse = glimpse_of(particle, &capture->phase);
-    capture_glimpse(capture, particle, &glimpse, pressure, totals);
+    const Model *model = capture->model;
+    uint32_t material = view_integer(particle, ELEMENT_OF(material));
+    const Observed observed = {glimpse_of(&model->domain, particle, &capture->phase),
+                               true,
+                               (int32_t)view_integer(particle, ELEMENT_OF(id)),
+                               (int32_t)material,
+                               model_is_solid(model, material),
+                               view_float(particle, ELEMENT_OF(volume)),
+                               view_float(particle, ELEMENT_OF(strain)),
+                               model->liquids[material].density,
+                               view_float(particle, ELEMENT_OF(pressure_impulse)),
+                               pressure,
+                               *particle};
+    capture_observed(capture, &observed, totals);
 }
 #endif
 

@@ -6,6 +6,7 @@
 
 #include "boundary/path.h"
 #include "materials/particle.h"
+#include "math/lanes.h"
 
 /* What the grid of a long step knows of the colliders near a block of 8 x 8 x 8 nodes. */
 typedef struct {
@@ -98,34 +99,51 @@ PORTABLE static inline float room_in(const Phase *phase, const Vicinity *vicinit
            phase->sweep;
 }
 
-/* A particle at that time. */
+/* Particles at that time, one to a lane. */
 typedef struct {
-    float velocity[3], back[3]; /* the second is the straight way there */
-    bool is_clear;              /* that way surely meets no collider */
+    real node[3], offset[3], velocity[3];
 } Glimpse;
 
-/* Only copies are passed on, so that the rest can stay in registers. */
-FORMULA void glimpsed_position(const Domain *domain, const ParticleView *view,
-                               const Glimpse *glimpse, double position[3]) {
-    float end[3];
-    FOR_AXES(a)
-        end[a] = view_float(view, ELEMENT_OF(offset) + a) + glimpse->back[a];
-    if (!glimpse->is_clear && view->vicinity && view->vicinity->nearby) {
-        const int32_t node[3] = {view->node[0], view->node[1], view->node[2]};
-        float point[3], travel[3] = {glimpse->back[0], glimpse->back[1], glimpse->back[2]};
-        FOR_AXES(a)
-            point[a] = view_float(view, ELEMENT_OF(offset) + a);
-        slide_point(domain, view->vicinity->nearby, travel, node, point);
-        FOR_AXES(a)
-            end[a] = point[a];
-    }
+FORMULA double glimpsed_position(const Glimpse *glimpse, int axis, int lane) {
+    return (double)LANE_OF(glimpse->node[axis], lane) + LANE_OF(glimpse->offset[axis], lane);
+}
+
+/* Takes the particle in one lane back along a way that may meet a collider or a wall. */
+FORMULA void retrace_lane(const Domain *domain, const Vicinity *vicinity, bool is_clear, int lane,
+                          const real start[3], const real back[3], Glimpse *glimpse) {
+    int32_t node[3];
+    float offset[3], travel[3];
     FOR_AXES(a) {
-        double at = position[a] = view->node[a] + (double)end[a], period = domain->cells[a];
-        if (at >= 0 && at <= period) continue;
-        position[a] = domain_is_periodic(domain, a) ? at - period * floor(at / period)
-                      : at < 0                      ? 0
-                                                    : period;
+        node[a] = (int32_t)LANE_OF(glimpse->node[a], lane);
+        offset[a] = is_clear ? LANE_OF(glimpse->offset[a], lane) : LANE_OF(start[a], lane);
+        travel[a] = LANE_OF(back[a], lane);
     }
+    if (!is_clear) slide_point(domain, vicinity->nearby, travel, node, offset);
+    FOR_AXES(a) {
+        double at = node[a] + (double)offset[a], period = domain->cells[a];
+        if (domain_is_periodic(domain, a))
+            LANE_OF(glimpse->node[a], lane) -= (float)(period * floor(at / period));
+        else if (at < 0 || at > period)
+            offset[a] = (float)((at > 0) * period - node[a]);
+        LANE_OF(glimpse->offset[a], lane) = offset[a];
+    }
+}
+
+/* Sets all but the nodes. `room` is as room_in() gives it, and `lanes` are those in use. */
+FORMULA void glimpse_find(const Domain *domain, const Phase *phase, const Vicinity *vicinity,
+                          real room, truth lanes, const real offset[3], const real d[3],
+                          const real previous[3], Glimpse *glimpse) {
+    real back[3];
+    truth in_tank = lanes;
+    FOR_AXES(a) {
+        glimpse->velocity[a] = where(lanes, velocity_in(phase, d[a], previous[a]));
+        back[a] = where(lanes, -retreat_in(phase, d[a], previous[a]));
+        real end = glimpse->offset[a] = offset[a] + back[a];
+        in_tank &= (end >= -glimpse->node[a]) & (end <= (float)domain->cells[a] - glimpse->node[a]);
+    }
+    truth is_clear = vicinity && vicinity->nearby ? path_is_clear(room, offset, back) : lanes;
+    FOR_LANES_IN(lane, lane_bits(lanes & truth_not(in_tank & is_clear)))
+        retrace_lane(domain, vicinity, LANE_OF(is_clear, lane), lane, offset, back, glimpse);
 }
 
 #if LANES == 1
@@ -140,23 +158,25 @@ FORMULA float view_retreat(const ParticleView *view, int axis, const Phase *phas
                       view_float(view, ELEMENT_OF(previous_displacement) + axis));
 }
 
-FORMULA Glimpse glimpse_of(const ParticleView *view, const Phase *phase) {
+FORMULA Glimpse glimpse_of(const Domain *domain, const ParticleView *view, const Phase *phase) {
     Glimpse glimpse;
-    float offset[3];
+    float offset[3], d[3], previous[3];
     FOR_AXES(a) {
+        glimpse.node[a] = (float)view->node[a];
         offset[a] = view_float(view, ELEMENT_OF(offset) + a);
-        glimpse.velocity[a] = view_velocity(view, a, phase);
-        glimpse.back[a] = -view_retreat(view, a, phase);
+        d[a] = view_float(view, ELEMENT_OF(displacement) + a);
+        previous[a] = view_float(view, ELEMENT_OF(previous_displacement) + a);
     }
-    glimpse.is_clear =
-        path_is_clear(room_in(phase, view->vicinity, view->node), offset, glimpse.back);
+    glimpse_find(domain, phase, view->vicinity, room_in(phase, view->vicinity, view->node), true,
+                 offset, d, previous, &glimpse);
     return glimpse;
 }
 
 FORMULA void shown_position(const Domain *domain, const ParticleView *view, const Phase *phase,
                             double position[3]) {
-    Glimpse glimpse = glimpse_of(view, phase);
-    glimpsed_position(domain, view, &glimpse, position);
+    Glimpse glimpse = glimpse_of(domain, view, phase);
+    FOR_AXES(a)
+        position[a] = glimpsed_position(&glimpse, a, 0);
 }
 
 #endif

@@ -50,7 +50,7 @@ if 'avx2' in instruction_sets and get_option('b_sanitize') == 'none'
   wide_avx2 = static_library(
     'kernels_wide_avx2',
     kernel_source,
-    c_args: ['-DLANES=16', '-DINSTRUCTION_SET=wide_avx2', '-mavx2', '-mfma', '-Wno-psabi'],
+    c_args: ['-DLANES=16', '-DINSTRUCTION_SET=wide_avx2', '-mavx2', '-mfma', '-Wno-psabi', '-fopenmp-simd'],
     override_options: ['optimization=1'],
     include_directories: includes,
     build_by_default: false,

@@ -116,7 +116,7 @@ static void a_frame_file_follows_a_changing_count(void **state) {
         for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
             size_t count = counts[i];
             FrameArrays arrays;
-            assert_int_equal(frame_file_prepare(&frame, count, 0.5, &arrays), 0);
+            assert_int_equal(frame_file_prepare(&frame, count, i, 0.5, &arrays), 0);
             assert_null(arrays.velocity);
             for (size_t p = 0; p < count; p++)
                 arrays.id[p] = (int64_t)(p + i);

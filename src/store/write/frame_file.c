@@ -98,13 +98,19 @@ static int lay_out(FrameFile *frame, size_t particles) {
     return 0;
 }
 
-int frame_file_prepare(FrameFile *frame, size_t particles, double time, FrameArrays *arrays) {
-    if (!frame->memfile.bytes || particles != frame->particles) {
-        int error = lay_out(frame, particles);
-        if (error) return error;
-    }
+int frame_file_prepare(FrameFile *frame, size_t particles, size_t ever_added, double time,
+                       FrameArrays *arrays) {
+    bool is_laid_out = frame->memfile.bytes && particles == frame->particles;
+    int error = is_laid_out ? 0 : lay_out(frame, particles);
+    if (error) return error;
     *(double *)frame->arrays[FRAME_TIME] = time;
     *arrays = frame_arrays_by_name(frame->arrays);
+    if (is_laid_out && ever_added == frame->ever_added) {
+        arrays->id = NULL;
+        arrays->mass = NULL;
+        arrays->material = arrays->body = NULL;
+    }
+    frame->ever_added = ever_added;
     return 0;
 }
 

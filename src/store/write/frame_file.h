@@ -15,7 +15,7 @@ typedef struct {
     const Material *materials;
     size_t material_count;
     Datum datum; /* that the positions are captured from */
-    size_t particles;
+    size_t particles, ever_added;
     VertexCells cells;
     H5MemFile memfile;
     void *arrays[FRAME_ARRAY_COUNT]; /* within the memfile, or NULL for a field left out */
@@ -24,8 +24,10 @@ typedef struct {
 /* Roughly, and before any compression. */
 double frame_file_bytes(const Scene *scene, size_t particles);
 
-/* Readies the file for a frame, and gives the arrays to fill. These return 0 or an errno. */
-int frame_file_prepare(FrameFile *frame, size_t particles, double time, FrameArrays *arrays);
+/* Readies the file for a frame, and gives the arrays to fill. If no particle has come or gone since
+ * the last, those that never change are left out. These return 0 or an errno. */
+int frame_file_prepare(FrameFile *frame, size_t particles, size_t ever_added, double time,
+                       FrameArrays *arrays);
 int frame_file_save(FrameFile *frame, Ledger *ledger, const char *path);
 
 void frame_file_free(FrameFile *frame);

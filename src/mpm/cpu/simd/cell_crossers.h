@@ -14,10 +14,7 @@ typedef struct {
 
 FORMULA Bounds bounds_along(const BlockMap *map, const Block *block, int cell, int axis) {
     const Domain *domain = &map->model->domain;
-    real step = splat((float)cell_step(cell, axis));
-    UNROLLED
-    for (int lane = 0; lane < LANES; lane++)
-        step[lane] += (float)cell_step(lane, axis);
+    real step = strip_steps(cell, axis);
     real below = -(step + (float)block->first_node[axis]),
          above = below + (float)domain->cells[axis];
     Bounds bounds = {domain_holds_in(domain, face_of(axis, 0)) ? below : splat(-INFINITY),

@@ -83,6 +83,15 @@ FORMULA unsigned row_lanes(int row) {
     return ((1U << STRIP_X) - 1) << (row * STRIP_X);
 }
 
+/* The places in their block, along one axis, of the strip's cells that start with `cell`. */
+FORMULA real strip_steps(int cell, int axis) {
+    real steps = splat((float)cell_step(cell, axis));
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        steps[lane] += (float)cell_step(lane, axis);
+    return steps;
+}
+
 FORMULA void fetch(const void *start, size_t from_byte, size_t to_byte, Reach reach) {
     for (size_t byte = from_byte; byte < to_byte; byte += CACHE_LINE) {
         if (reach == NEAR) __builtin_prefetch((const char *)start + byte, 0, 3);
