@@ -14,13 +14,12 @@ typedef struct {
 
 /* On a processor each thread must have its own copy of the sum. */
 PORTABLE static inline void exact_add(ExactSum *sum, double term) {
-    if (term == 0) return;
     double bounded = fabs(term) < 0x1p62 ? term : copysign(0x1p62, term);
     long long whole = (long long)bounded, rest = (long long)((bounded - (double)whole) * 0x1p63);
     unsigned long long high = (unsigned long long)(whole - (rest < 0));
     unsigned long long low = (unsigned long long)rest << 1;
     high += fetch_add(&sum->low, low) + low < low;
-    if (high != 0) fetch_add(&sum->high, high);
+    fetch_add(&sum->high, high);
 }
 
 /* Of `count` copies that lie `stride` sums apart. */

@@ -12,6 +12,9 @@
 /* For a large function with many callers. nvcc would otherwise inline it without end. */
 #define PORTABLE_CALL __device__ __noinline__
 
+/* One for the whole thread block. */
+#define BLOCK_SHARED __shared__
+
 PORTABLE static inline int thread_in_block(int axis) {
     return (int)(axis == 0 ? threadIdx.x : axis == 1 ? threadIdx.y : threadIdx.z);
 }
@@ -30,10 +33,10 @@ PORTABLE static inline void add_share(float *sum, float share) {
     atomicAdd(sum, rintf(share * 0x1p14F) * 0x1p-14F);
 }
 
-/* These three are atomic on a GPU alone. The first returns what was there. */
+/* These three are atomic on a GPU alone. The first returns what was there, if it adds to it. */
 PORTABLE static inline unsigned long long fetch_add(unsigned long long *sum,
                                                     unsigned long long term) {
-    return atomicAdd(sum, term);
+    return term == 0 ? 0 : atomicAdd(sum, term);
 }
 
 PORTABLE static inline void keep_greatest(unsigned long long *greatest, unsigned long long value) {
@@ -72,6 +75,7 @@ PORTABLE static inline int thread_copy(int copies) {
 
 #define PORTABLE
 #define PORTABLE_CALL
+#define BLOCK_SHARED
 
 static inline int thread_in_block(int axis) {
     (void)axis;

@@ -28,12 +28,12 @@ FORMULA real where(truth condition, real value) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument names a variable
 /* For arithmetic in doubles, which the compiler then does a register at a time. */
 #define FOR_EACH_LANE(lane) \
-    VECTORISED             \
+    VECTORISED              \
     for (int lane = 0; lane < LANES; lane++)
 
 /* Sets `lane` to each set bit of a mask, from the lowest. */
-#define FOR_LANES_IN(lane, bits)                                      \
-    for (int lanes_left = (int)(bits), lane = 0;                      \
+#define FOR_SET_BITS(lane, bits)                                            \
+    for (int lanes_left = (int)(bits), lane = 0;                            \
          lanes_left && (lane = lowest_set_bit((unsigned)lanes_left), true); \
          lanes_left &= lanes_left - 1)
 // NOLINTEND(bugprone-macro-parentheses)

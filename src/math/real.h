@@ -19,6 +19,13 @@
 /* Formulas are always inlined, so that their arguments stay in registers. */
 #define FORMULA PORTABLE static inline __attribute__((always_inline))
 
+/* One that few places need. A processor calls it, and so keeps its registers for the usual case. */
+#ifdef __CUDACC__
+#define SELDOM FORMULA
+#else
+#define SELDOM static __attribute__((noinline, unused))
+#endif
+
 #if LANES == 1
 
 typedef float real;

@@ -24,7 +24,7 @@ PORTABLE static inline bool capture_averages_pressure(const Capture *capture) {
 }
 
 /* Over some of the particles, in the solver's units. */
-#define TOTALS_MEMBERS(each, extreme)                                                          \
+#define TOTALS_MEMBERS(each, extreme)                                                    \
     double mass each, momentum[3] each, first_moment[3] each, twice_kinetic_energy each; \
     extreme max_speed_squared, min_strain;
 
@@ -61,8 +61,8 @@ FORMULA size_t capture_row(const Capture *capture, uint32_t id) {
 }
 
 FORMULA bool wants_state(const FrameArrays *out) {
-    return out->stress || out->deformation_gradient || out->plastic_strain ||
-           out->plastic_volume || out->dilation || out->velocity_gradient;
+    return out->stress || out->deformation_gradient || out->plastic_strain || out->plastic_volume ||
+           out->dilation || out->velocity_gradient;
 }
 
 /* The fields that need the whole particle. */
@@ -89,7 +89,7 @@ typedef struct {
     truth lanes, ids;
     truth materials, is_solid;
     real volume, strain, density, pressure_impulse; /* the density is relative, as in a Liquid */
-    real pressure; /* density times S, averaged through the grid by volume */
+    real pressure;      /* density times S, averaged through the grid by volume */
     ParticleView first; /* of lane 0. The others' elements come next after its own. */
 } Observed;
 
@@ -117,11 +117,13 @@ FORMULA void capture_motion(const Capture *capture, const Observed *p) {
     float position[3][LANES], velocity[3][LANES];
     FOR_AXES(a)
         FOR_EACH_LANE(lane) {
-            position[a][lane] = (float)(model->origin[a] - capture->datum[a] +
-                                        model->units.length * glimpsed_position(&p->glimpse, a, lane));
-            velocity[a][lane] = (float)(model->units.velocity * LANE_OF(p->glimpse.velocity[a], lane));
+            position[a][lane] =
+                (float)(model->origin[a] - capture->datum[a] +
+                        model->units.length * glimpsed_position(&p->glimpse, a, lane));
+            velocity[a][lane] =
+                (float)(model->units.velocity * LANE_OF(p->glimpse.velocity[a], lane));
         }
-    FOR_LANES_IN(lane, lane_bits(p->lanes)) {
+    FOR_SET_BITS(lane, lane_bits(p->lanes)) {
         uint32_t id = (uint32_t)LANE_OF(p->ids, lane);
         size_t row = capture_row(capture, id);
         FOR_AXES(a) {
@@ -142,13 +144,15 @@ FORMULA void capture_matter(const Capture *capture, const Observed *p) {
         pressure = choose(p->is_solid, pressure, p->density * p->pressure_impulse);
     real pascals = (float)model->units.pressure * pressure;
     bool needs_state = wants_state(out);
-    FOR_LANES_IN(lane, lane_bits(p->lanes)) {
+    FOR_SET_BITS(lane, lane_bits(p->lanes)) {
         size_t row = capture_row(capture, (uint32_t)LANE_OF(p->ids, lane));
         int32_t material = LANE_OF(p->materials, lane);
         ParticleView view = p->first;
         view.elements += lane * sizeof(float);
         if (out->pressure) out->pressure[row] = LANE_OF(pascals, lane);
-        if (out->density) out->density[row] = (float)model->substances[material].density / (1 + LANE_OF(p->strain, lane));
+        if (out->density)
+            out->density[row] =
+                (float)model->substances[material].density / (1 + LANE_OF(p->strain, lane));
         if (out->mass)
             out->mass[row] = (float)(model->units.mass * ((double)LANE_OF(p->volume, lane) *
                                                           LANE_OF(p->density, lane)));

@@ -108,11 +108,12 @@ static void copy_elements(void *to, size_t to_stride, const void *from, size_t f
         memcpy((char *)to + 4 * n * to_stride, (const char *)from + 4 * n * from_stride, 4);
 }
 
-bool block_insert(Block *block, const BlockLayout *layout, const Particle *particle) {
-    int cell = block_cell_at(block, particle->node), strip = strip_of(layout, cell);
+bool block_insert(Block *block, const BlockLayout *layout, const int32_t node[3],
+                  const void *elements) {
+    int cell = block_cell_at(block, node), strip = strip_of(layout, cell);
     uint32_t depth = block->population[cell];
     if (depth == strip_depth(block, strip) && !deepen_strip(block, layout, strip)) return false;
-    copy_elements(block_slot(block, layout, cell, depth), (size_t)layout->lanes, particle, 1,
+    copy_elements(block_slot(block, layout, cell, depth), (size_t)layout->lanes, elements, 1,
                   layout->elements);
     block->population[cell]++;
     block->particle_count++;
@@ -120,13 +121,11 @@ bool block_insert(Block *block, const BlockLayout *layout, const Particle *parti
 }
 
 void block_remove(Block *block, const BlockLayout *layout, int cell, uint32_t depth,
-                  Particle *particle) {
+                  void *elements) {
     size_t lanes = (size_t)layout->lanes;
     float *slot = block_slot(block, layout, cell, depth);
     float *last = block_slot(block, layout, cell, --block->population[cell]);
-    copy_elements(particle, 1, slot, lanes, layout->elements);
-    FOR_AXES(a)
-        particle->node[a] = block->first_node[a] + cell_step(cell, a);
+    copy_elements(elements, 1, slot, lanes, layout->elements);
     if (slot != last) copy_elements(slot, lanes, last, lanes, layout->elements);
     /* The kernels still compute on an empty slot, so its weights must stay finite. */
     FOR_AXES(a)
@@ -135,11 +134,8 @@ void block_remove(Block *block, const BlockLayout *layout, int cell, uint32_t de
     block->particle_count--;
 }
 
-void block_vacate(Block *block, const BlockLayout *layout, int cell, float *slot,
-                  Particle *particle) {
-    copy_elements(particle, 1, slot, (size_t)layout->lanes, layout->elements);
-    FOR_AXES(a)
-        particle->node[a] = block->first_node[a] + cell_step(cell, a);
+void block_vacate(Block *block, const BlockLayout *layout, float *slot, void *elements) {
+    copy_elements(elements, 1, slot, (size_t)layout->lanes, layout->elements);
     slot[ELEMENT_OF(volume) * (size_t)layout->lanes] = 0;
     block->is_unsorted = true;
 }

@@ -62,8 +62,6 @@ typedef struct {
 
 #define PART_EDGE (1.0F / 6)
 
-typedef struct Mover Mover;
-
 typedef struct Block {
     int32_t position[3];   /* in blocks */
     int32_t first_node[3]; /* of cell 0 */
@@ -71,9 +69,9 @@ typedef struct Block {
     bool is_unsorted; /* some are still to leave their cells, or the block */
 
     /* The particles that left in this step: see migration.h. */
-    uint32_t outbound; /* a bit for each direction that has any */
-    uint32_t outbox[DIRECTIONS];
-    Mover *const *movers;
+    uint32_t outbound;                             /* a bit for each direction that has any */
+    uint32_t outbox[DIRECTIONS], sent[DIRECTIONS]; /* the first of each chain, and its length */
+    const struct Movers *movers;
 
     float *tile; /* this block's particles' share of each sum */
     struct Block *neighbours[DIRECTIONS];
@@ -102,16 +100,17 @@ void block_destroy(Block *block, const BlockLayout *layout);
  * false if memory runs out. */
 bool block_refresh(Block *block, const Model *model, CutNode *scratch);
 
-/* Returns false if memory runs out. */
-bool block_insert(Block *block, const BlockLayout *layout, const Particle *particle);
+/* Each of these three copies the layout's elements of a particle. Returns false if memory runs out.
+ */
+bool block_insert(Block *block, const BlockLayout *layout, const int32_t node[3],
+                  const void *elements);
 
-/* Copies a particle out, and gives its slot to the last of its cell. */
+/* Gives its slot to the last of its cell. */
 void block_remove(Block *block, const BlockLayout *layout, int cell, uint32_t depth,
-                  Particle *particle);
+                  void *elements);
 
-/* Copies a particle out, and leaves its slot empty. */
-void block_vacate(Block *block, const BlockLayout *layout, int cell, float *slot,
-                  Particle *particle);
+/* Leaves its slot empty. */
+void block_vacate(Block *block, const BlockLayout *layout, float *slot, void *elements);
 
 /* Makes room, in order, for the populations. The packets may then hold anything. Returns false if
  * memory runs out, and the block is then empty. */

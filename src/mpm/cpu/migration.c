@@ -3,11 +3,11 @@
 #include "base/array.h"
 #include "mpm/short_move.h"
 
-static const uint32_t END_OF_CHAIN = UINT32_MAX;
-
 /* Nothing is ever sent HERE, so that chain is free for the movers that outrun the neighbours or
  * leave the scene. */
 enum { FAR_AWAY = HERE };
+
+enum { MOVERS_AHEAD = 8 };
 
 static void try_part(const Domain *domain, Block *block, int cell, const ParticleView *particle) {
     const double radius = 0.3; /* a little over half a part's diagonal */
@@ -49,44 +49,55 @@ void migration_meet_shapes(const BlockMap *map, Block *block, Transit *transit, 
         try_part(&map->model->domain, block, cell, &view);
 }
 
-/* NULL if memory runs out. */
-static Particle *next_mover(Transit *transit) {
-    if (ARRAY_MAKE_ROOM(transit->movers, transit->count, transit->capacity))
-        return &transit->movers[transit->count].particle;
-    transit->outcome = STEP_OUT_OF_MEMORY;
-    return NULL;
+/* For a particle from that cell. NULL if memory runs out. */
+static Mover *next_mover(const BlockMap *map, const Block *block, Transit *transit, int cell) {
+    Movers *movers = &transit->movers;
+    movers->record_bytes = sizeof(Mover) + (size_t)map->layout.elements * sizeof(float);
+    if (movers->count == movers->capacity &&
+        !array_grow(&movers->records, &movers->capacity, movers->record_bytes)) {
+        transit->outcome = STEP_OUT_OF_MEMORY;
+        return NULL;
+    }
+    Mover *mover = mover_at(movers, movers->count);
+    __builtin_prefetch((char *)mover + MOVERS_AHEAD * movers->record_bytes, 1);
+    FOR_AXES(a)
+        mover->node[a] = block->first_node[a] + cell_step(cell, a);
+    return mover;
 }
 
-static void keep_mover(const BlockMap *map, Transit *transit, int fate) {
-    Particle *particle = &transit->movers[transit->count].particle;
-    if (fate == PLACED) fate = place_in_tank(&map->model->domain, particle->node, particle->offset);
+static void keep_mover(const BlockMap *map, Transit *transit, Mover *mover, int fate) {
+    if (fate == PLACED)
+        fate =
+            place_in_tank(&map->model->domain, mover->node, mover->elements + ELEMENT_OF(offset));
+    mover->fate = fate;
     if (fate == DIVERGED)
         transit->outcome = STEP_DIVERGED;
     else
-        transit->movers[transit->count++].fate = fate;
+        transit->movers.count++;
 }
 
 void migration_send_off(const BlockMap *map, Block *block, Transit *transit, int cell, float *slot,
                         int fate) {
-    Particle *particle = next_mover(transit);
-    if (!particle) return;
-    block_vacate(block, &map->layout, cell, slot, particle);
-    keep_mover(map, transit, fate);
+    Mover *mover = next_mover(map, block, transit, cell);
+    if (!mover) return;
+    block_vacate(block, &map->layout, slot, mover->elements);
+    keep_mover(map, transit, mover, fate);
 }
 
 static void take_out_crossers(const BlockMap *map, Block *block, Transit *transit) {
+    const BlockLayout *layout = &map->layout;
     const Crosser *end = transit->crossers + transit->crosser_count;
     block->is_unsorted |= migration_sorts(transit->crosser_count, transit->slots);
     for (const Crosser *crosser = transit->crossers; crosser < end; crosser++) {
         if (block->is_unsorted && !crosser->leaves_block) continue;
-        Particle *particle = next_mover(transit);
-        if (!particle) break;
+        Mover *mover = next_mover(map, block, transit, crosser->cell);
+        if (!mover) break;
         if (block->is_unsorted)
-            block_vacate(block, &map->layout, crosser->cell,
-                         block_slot(block, &map->layout, crosser->cell, crosser->depth), particle);
+            block_vacate(block, layout, block_slot(block, layout, crosser->cell, crosser->depth),
+                         mover->elements);
         else
-            block_remove(block, &map->layout, crosser->cell, crosser->depth, particle);
-        keep_mover(map, transit, PLACED);
+            block_remove(block, layout, crosser->cell, crosser->depth, mover->elements);
+        keep_mover(map, transit, mover, PLACED);
     }
     transit->crosser_count = transit->slots = 0;
 }
@@ -110,26 +121,29 @@ static bool sends(const Block *block, int direction) {
 
 void migration_dispatch(const BlockMap *map, Block *block, Transit *transit) {
     NodeBox own = block_cells(block);
+    Movers *movers = &transit->movers;
     block->outbound = 0;
-    block->movers = &transit->movers;
+    block->movers = movers;
     size_t first = transit->dispatched;
     take_out_crossers(map, block, transit);
-    for (size_t n = first; n < transit->count; n++) {
-        const Particle *particle = &transit->movers[n].particle;
-        int fate = transit->movers[n].fate;
-        if (fate == PLACED && node_box_holds(&own, particle->node)) {
-            if (!block_insert(block, &map->layout, particle)) transit->outcome = STEP_OUT_OF_MEMORY;
+    for (size_t n = first; n < movers->count; n++) {
+        Mover *mover = mover_at(movers, n);
+        if (mover->fate == PLACED && node_box_holds(&own, mover->node)) {
+            if (!block_insert(block, &map->layout, mover->node, mover->elements))
+                transit->outcome = STEP_OUT_OF_MEMORY;
             continue;
         }
-        int direction = fate == PLACED ? direction_to(map, block, particle->node) : FAR_AWAY;
-        uint32_t next = sends(block, direction) ? block->outbox[direction] : END_OF_CHAIN;
+        int direction = mover->fate == PLACED ? direction_to(map, block, mover->node) : FAR_AWAY;
+        mover->next = block->outbox[direction];
+        block->sent[direction] = 1 + (sends(block, direction) ? block->sent[direction] : 0);
         block->outbox[direction] = (uint32_t)transit->dispatched;
         block->outbound |= 1U << direction;
-        if (n > transit->dispatched) transit->movers[transit->dispatched] = transit->movers[n];
-        transit->movers[transit->dispatched++].next = next;
+        if (n > transit->dispatched)
+            memcpy(mover_at(movers, transit->dispatched), mover, movers->record_bytes);
+        transit->dispatched++;
     }
-    if (transit->count > first && !block->is_unsorted) block_trim(block, &map->layout);
-    transit->count = transit->dispatched;
+    if (movers->count > first && !block->is_unsorted) block_trim(block, &map->layout);
+    movers->count = transit->dispatched;
 }
 
 bool migration_sends_far(const Block *block) {
@@ -140,29 +154,30 @@ bool migration_sends_far(const Block *block) {
     return false;
 }
 
-static const Mover *mover_at(const Block *sender, uint32_t link) {
-    return link == END_OF_CHAIN ? NULL : &(*sender->movers)[link];
-}
-
-static const Mover *first_mover(const Block *sender, int direction) {
-    return sends(sender, direction) ? mover_at(sender, sender->outbox[direction]) : NULL;
+static bool deliver_far(BlockMap *map, const Mover *mover, const StepRequest *request) {
+    if (mover->fate == PLACED) {
+        Block *destination = block_map_open(map, mover->node);
+        return destination && block_insert(destination, &map->layout, mover->node, mover->elements);
+    }
+    Particle particle = {.node = {mover->node[0], mover->node[1], mover->node[2]}};
+    memcpy(&particle, mover->elements, (size_t)map->layout.elements * sizeof(float));
+    request->outflow(request->user, &particle, mover->fate);
+    map->particle_count--;
+    return true;
 }
 
 static bool open_destinations_of(BlockMap *map, const Block *block, const StepRequest *request) {
     for (uint32_t left = block->outbound & ~(1U << FAR_AWAY); left; left &= left - 1) {
         int direction = __builtin_ctz(left);
         if (!block->neighbours[direction] &&
-            !block_map_open(map, mover_at(block, block->outbox[direction])->particle.node))
+            !block_map_open(map, mover_at(block->movers, block->outbox[direction])->node))
             return false;
     }
-    for (const Mover *m = first_mover(block, FAR_AWAY); m; m = mover_at(block, m->next)) {
-        if (m->fate != PLACED) {
-            request->outflow(request->user, &m->particle, m->fate);
-            map->particle_count--;
-            continue;
-        }
-        Block *destination = block_map_open(map, m->particle.node);
-        if (!destination || !block_insert(destination, &map->layout, &m->particle)) return false;
+    uint32_t index = block->outbox[FAR_AWAY];
+    for (uint32_t n = 0; sends(block, FAR_AWAY) && n < block->sent[FAR_AWAY]; n++) {
+        const Mover *mover = mover_at(block->movers, index);
+        if (!deliver_far(map, mover, request)) return false;
+        index = mover->next;
     }
     return true;
 }
@@ -178,27 +193,16 @@ bool migration_open_destinations(BlockMap *map, const StepRequest *request) {
     return true;
 }
 
-bool migration_next_arrival(Arrivals *arrivals) {
-    Block *const *senders = arrivals->block->neighbours;
-    if (arrivals->mover)
-        arrivals->mover = mover_at(senders[arrivals->direction - 1], arrivals->mover->next);
-    for (; !arrivals->mover && arrivals->direction < DIRECTIONS; arrivals->direction++)
-        if (arrivals->direction != HERE && senders[arrivals->direction])
-            arrivals->mover =
-                first_mover(senders[arrivals->direction], direction_opposite(arrivals->direction));
-    return arrivals->mover != NULL;
-}
-
 size_t migration_count_arrivals(const Block *block) {
     size_t count = 0;
-    for (Arrivals all = {.block = block}; migration_next_arrival(&all);)
-        count++;
+    for (int direction = 0; direction < DIRECTIONS; direction++)
+        count += arrivals_from(block, direction);
     return count;
 }
 
 bool migration_receive(const BlockMap *map, Block *block) {
     for (Arrivals all = {.block = block}; migration_next_arrival(&all);)
-        if (!block_insert(block, &map->layout, &all.mover->particle)) return false;
+        if (!block_insert(block, &map->layout, all.mover->node, all.mover->elements)) return false;
     block_tidy(block, &map->layout);
     return true;
 }

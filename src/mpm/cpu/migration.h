@@ -9,11 +9,21 @@
 
 #include "mpm/cpu/block_map.h"
 
-struct Mover {
-    Particle particle;
-    int fate;      /* PLACED, or the outlet that it left by */
-    uint32_t next; /* in the same direction */
-};
+typedef struct {
+    int32_t node[3];
+    int fate;         /* PLACED, or the outlet that it left by */
+    uint32_t next;    /* in the same direction */
+    float elements[]; /* the layout's */
+} Mover;
+
+typedef struct Movers {
+    char *records;
+    size_t record_bytes, count, capacity;
+} Movers;
+
+static inline Mover *mover_at(const Movers *movers, size_t index) {
+    return (Mover *)(movers->records + index * movers->record_bytes);
+}
 
 /* A particle that has left its cell, and is still in its slot. */
 typedef struct {
@@ -24,8 +34,7 @@ typedef struct {
 
 /* The particles that one thread has taken out of their cells in this step. */
 typedef struct {
-    Mover *movers;
-    size_t count, capacity;
+    Movers movers;
     size_t dispatched; /* how many belong to blocks already done */
     StepOutcome outcome;
 
@@ -36,7 +45,7 @@ typedef struct {
 } Transit;
 
 static inline void transit_reset(Transit *transit) {
-    transit->count = transit->dispatched = 0;
+    transit->movers.count = transit->dispatched = 0;
     transit->outcome = STEP_DONE;
 }
 
@@ -72,10 +81,36 @@ bool migration_open_destinations(BlockMap *map, const StepRequest *request);
 typedef struct {
     const Block *block;
     int direction; /* the next to try */
+    uint32_t left; /* from the last one tried */
+    const Movers *movers;
     const Mover *mover;
 } Arrivals;
 
-bool migration_next_arrival(Arrivals *arrivals);
+/* How many come from one direction. */
+static inline uint32_t arrivals_from(const Block *block, int direction) {
+    const Block *sender = block->neighbours[direction];
+    int toward = direction_opposite(direction);
+    return direction != HERE && sender && sender->outbound >> toward & 1 ? sender->sent[toward] : 0;
+}
+
+static inline bool migration_next_arrival(Arrivals *all) {
+    if (all->left > 0) {
+        all->left--;
+        all->mover = mover_at(all->movers, all->mover->next);
+        return true;
+    }
+    while (all->direction < DIRECTIONS) {
+        int direction = all->direction++;
+        uint32_t count = arrivals_from(all->block, direction);
+        if (count == 0) continue;
+        const Block *sender = all->block->neighbours[direction];
+        all->left = count - 1;
+        all->movers = sender->movers;
+        all->mover = mover_at(all->movers, sender->outbox[direction_opposite(direction)]);
+        return true;
+    }
+    return false;
+}
 
 size_t migration_count_arrivals(const Block *block);
 

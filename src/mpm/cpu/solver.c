@@ -32,7 +32,7 @@ static void destroy(void *state) {
     CpuSolver *solver = state;
     if (!solver) return;
     for (int thread = 0; thread < solver->worker_count; thread++) {
-        free(solver->workers[thread].transit.movers);
+        free(solver->workers[thread].transit.movers.records);
         free(solver->workers[thread].transit.crossers);
         free(solver->workers[thread].window_space);
         free(solver->workers[thread].survey_space);
@@ -107,7 +107,7 @@ static void use_threads(void *state, int threads) {
 static bool add(void *state, const Particle *particle) {
     CpuSolver *solver = state;
     Block *block = block_map_open(&solver->map, particle->node);
-    if (!block || !block_insert(block, &solver->map.layout, particle)) return false;
+    if (!block || !block_insert(block, &solver->map.layout, particle->node, particle)) return false;
     solver->map.particle_count++;
     return true;
 }

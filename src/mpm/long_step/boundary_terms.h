@@ -225,8 +225,8 @@ FORMULA void cancel_idle_moment(const LiquidGrid *grid, Place place, int32_t col
 }
 
 /* `pressed` is the part of the force that is due to pressure and to the liquid's weight. */
-FORMULA void load_colliders(const LiquidGrid *grid, Place place, const real force[3],
-                            const real pressed[3]) {
+SELDOM void load_colliders(const LiquidGrid *grid, Place place, const real force[3],
+                           const real pressed[3]) {
     for (int rank = 0; rank < 2; rank++) {
         real share = owner_share(grid, place, rank);
         for (Distinct n = distinct_among(CONTACT_BITS(place, owners[rank]), share > 0.0F);

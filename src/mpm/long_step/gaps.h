@@ -24,6 +24,10 @@ FORMULA truth edge_joins_halves(truth split, int corner, int axis) {
     return has_bit(split, corner) != has_bit(split, corner ^ 1 << axis);
 }
 
+FORMULA bool has_gap(const SplitCell *cell, int corner, int axis) {
+    return any_lane(edge_joins_halves(cell->split, corner, axis) & has_bit(cell->split, GAP_BIT));
+}
+
 /* 0 unless the edge joins the halves. */
 FORMULA real gap_at_edge(const LiquidGrid *grid, const SplitCell *cell, int corner, int axis) {
     Neighbour low = corner_of_split(grid, cell, corner & ~(1 << axis));
@@ -60,8 +64,9 @@ FORMULA real flow_through_gap(const LiquidGrid *grid, Place place) {
         Neighbour corner = corner_of(grid, place, k);
         real inflow = splat(0);
         FOR_AXES(a)
-            inflow += gap_gradient(grid, &cell, k, a) *
-                      (AT(MOTION, corner, flux[a]) - AT(CONTACT, corner, velocity[a]));
+            if (has_gap(&cell, k, a))
+                inflow += gap_gradient(grid, &cell, k, a) *
+                          (AT(MOTION, corner, flux[a]) - AT(CONTACT, corner, velocity[a]));
         flow += choose(has_bit(cell.split, k), inflow, -inflow);
     }
     return flow;
@@ -78,6 +83,7 @@ FORMULA void push_through_gaps(const LiquidGrid *grid, Place node, real push[3],
         real fall = AT(ACOUSTIC, at, pressure) - AT(ACOUSTIC, half_at(grid, at, 1), pressure);
         fall = choose(has_bit(cell.split, k), fall, -fall);
         FOR_AXES(a) {
+            if (!has_gap(&cell, k, a)) continue;
             real gained = gap_gradient(grid, &cell, k, a) * fall;
             push[a] += gained;
             on_wall[a] -= gained;

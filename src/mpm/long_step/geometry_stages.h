@@ -91,26 +91,35 @@ FORMULA uint32_t wall_flags(const LiquidGrid *grid, const RowLinks *links) {
     return flags;
 }
 
-/* `index` counts every row that the bricks could have. */
-FORMULA void link_rows(const LiquidGrid *grid, int index) {
-    const Brick *brick = &grid->bricks[index / BRICK_ROWS];
-    int y = index % ROW_NODES, z = index % BRICK_ROWS / ROW_NODES;
+FORMULA void link_row(const LiquidGrid *grid, int32_t brick_index, const RowsAround *around, int y,
+                      int z) {
+    const Brick *brick = &grid->bricks[brick_index];
     int32_t row = brick_row(brick, y, z);
-    if (row == 0) return;
     RowLinks *links = &grid->links[row];
     FOR_AXES(k)
         FOR_AXES(j)
             FOR_AXES(i)
-                links->neighbours[i + 3 * j + 9 * k] =
-                    row_around_brick(grid->bricks, brick, i - 1, y + j - 1, z + k - 1);
+                links->neighbours[i + 3 * j + 9 * k] = around->rows[TILE_SIDE * (z + k) + y + j][i];
     links->first_node[0] = brick->first_node[0];
     links->first_node[1] = brick->first_node[1] + y;
     links->first_node[2] = brick->first_node[2] + z;
-    links->contacts = brick->contacts ? brick->contacts + index % BRICK_ROWS : 0;
-    links->brick = index / BRICK_ROWS;
+    links->contacts = brick->contacts ? brick->contacts + y + ROW_NODES * z : 0;
+    links->brick = brick_index;
     uint32_t near = grid->contacts[links->contacts].flags;
     grid->flags[row] = ROW_EXISTS | wall_flags(grid, links) | near;
     if (near & ROW_THIN) note_peak(grid, PEAK_THIN, 1);
+}
+
+/* Of one brick. A thread block shares the work. */
+FORMULA void link_rows(const LiquidGrid *grid, int index) {
+    BLOCK_SHARED RowsAround around;
+    find_rows_around(grid->bricks, &grid->bricks[index], &around);
+    thread_block_sync();
+    FOR_SHARED_RUN(place, 0, BRICK_ROWS, 1) {
+        if (grid->bricks[index].rows >> place & 1)
+            link_row(grid, index, &around, (int)place % ROW_NODES, (int)place / ROW_NODES);
+    }
+    thread_block_sync();
 }
 
 /* ---- Pressure probes ---- */

@@ -113,7 +113,7 @@ bool grid_lay_out(SparseGrid *grid, const Occupancy *blocks, size_t count) {
         return false;
 
     device->run(device, view, GRID_find_cut_cells, (int)grid->map.stale_count);
-    device->run(device, view, GRID_link_rows, view->brick_count * BRICK_ROWS);
+    device->run(device, view, GRID_link_rows, view->brick_count);
     if (grid->map.contact_slots > 0 && !grid->has_halves) {
         fetch_tallies(grid);
         if (fetched_peak(grid, PEAK_THIN) && !grid_add_halves(grid)) return false;

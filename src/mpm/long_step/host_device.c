@@ -13,6 +13,7 @@ static int fewest_for_a_thread(GridStage stage) {
     case GRID_find_cut_cells:
     case GRID_group_solid_cells:
         return 1;
+    case GRID_link_rows:
         GROUP_STAGES(CASE_OF)
         CELL_STAGES(CASE_OF)
         return 4;

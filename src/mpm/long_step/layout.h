@@ -371,11 +371,31 @@ PORTABLE static inline int32_t brick_row(const Brick *brick, int y, int z) {
     return brick->rows & bit ? brick->first_row + count_bits(brick->rows & (bit - 1)) : 0;
 }
 
-/* The same, where y and z may be one beyond the brick, and `step_x` is in bricks. */
-PORTABLE static inline int32_t row_around_brick(const Brick *bricks, const Brick *brick, int step_x,
-                                                int y, int z) {
-    int32_t other = brick->neighbours[direction_of(step_x, y >> 3, z >> 3)];
-    return other < 0 ? 0 : brick_row(&bricks[other], y & 7, z & 7);
+/* The rows that a brick's tile touches: three for each of its lines along x. */
+typedef struct {
+    int32_t rows[TILE_PLANE][3];
+} RowsAround;
+
+/* A thread block shares the work. */
+PORTABLE static inline void find_rows_around(const Brick *bricks, const Brick *brick,
+                                             RowsAround *around) {
+    FOR_SHARED_RUN(line, 0, 3 * TILE_SIDE, 1) {
+        int i = (int)line % 3, z = (int)line / 3 - 1;
+        UNROLLED
+        for (int j = -1; j <= 1; j++) {
+            int32_t index = brick->neighbours[direction_of(i - 1, j, z >> 3)];
+            const Brick *other = index < 0 ? brick : &bricks[index];
+            int first = j < 0 ? ROW_NODES - 1 : 0, place = first + ROW_NODES * (z & 7);
+            uint64_t rows = index < 0 ? 0 : other->rows;
+            int32_t next = other->first_row + count_bits(rows & (((uint64_t)1 << place) - 1));
+            for (int n = 0; n < (j == 0 ? ROW_NODES : 1); n++) {
+                int32_t exists = (int32_t)(rows >> (place + n) & 1);
+                around->rows[TILE_SIDE * (z + 1) + 1 + j * ROW_NODES + first + n][i] =
+                    exists * next;
+                next += exists;
+            }
+        }
+    }
 }
 
 PORTABLE static inline Vicinity brick_vicinity(const Brick *brick, const ContactRow *contacts) {

@@ -37,12 +37,10 @@
     X(soften_cells, ROW_FREE)
 
 /* X(name, 0): on each of a count of items. */
-#define ITEM_STAGES(X) \
-    X(link_rows, 0)    \
-    X(read_taps, 0)
+#define ITEM_STAGES(X) X(read_taps, 0)
 
 /* The same, with a thread block for each item on a GPU. */
-#define BRICK_STAGES(X) X(find_cut_cells, 0)
+#define BRICK_STAGES(X) X(find_cut_cells, 0) X(link_rows, 0)
 
 #define LIQUID_STAGES(X) VECTOR_STAGES(X) NODE_STAGES(X) ITEM_STAGES(X) BRICK_STAGES(X)
 

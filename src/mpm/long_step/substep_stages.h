@@ -101,17 +101,20 @@ FORMULA real cell_outflow(const LiquidGrid *grid, Place cell) {
 }
 
 /* To one half of a split cell, the other's corners are inside the collider. */
-FORMULA real half_outflow(const LiquidGrid *grid, Place place, int half) {
+FORMULA void find_half_outflows(const LiquidGrid *grid, Place place, real outflows[HALVES]) {
     truth split = CONTACT_BITS(place, split);
-    real outflow = splat(0);
+    bool moves = grid->model->domain.body_count > 0;
+    outflows[0] = outflows[1] = splat(0);
     FOR_CORNERS(k) {
         Neighbour corner = corner_of(grid, place, k);
-        FOR_AXES(a)
-            outflow += corner_gradient(k, a) * choose(corner_is_in_half(split, k, half),
-                                                      AT(MOTION, corner, flux[a]),
-                                                      AT(CONTACT, corner, velocity[a]));
+        real liquid = splat(0), wall = splat(0);
+        FOR_AXES(a) {
+            liquid += corner_gradient(k, a) * AT(MOTION, corner, flux[a]);
+            if (moves) wall += corner_gradient(k, a) * AT(CONTACT, corner, velocity[a]);
+        }
+        outflows[0] += choose(has_bit(split, k), wall, liquid);
+        outflows[1] += choose(has_bit(split, k), liquid, wall);
     }
-    return outflow;
 }
 
 /* The grid feels a wall from over a cell away, and the liquid is half a step short of where it
@@ -126,12 +129,17 @@ FORMULA void allow_for_arrival(const LiquidGrid *grid, Place place, Place cell, 
     flag_row(grid, place, ROW_ARRIVING, arrives);
 }
 
+/* Before the first sub-step's pressure. */
+SELDOM void begin_pressure(const LiquidGrid *grid, Place place, int half, real outflow) {
+    Place cell = half_of(grid, place, half);
+    real sliding = row_has(grid, place, ROW_NEAR) ? follow_surface(grid, place, half) : splat(0);
+    allow_for_arrival(grid, place, cell, -(ACOUSTIC(cell, gain) * outflow + sliding));
+}
+
 FORMULA real advance_pressure(const LiquidGrid *grid, Place place, int half, real outflow) {
     Place cell = half_of(grid, place, half);
     if (grid->substep == 0) {
-        real sliding =
-            row_has(grid, place, ROW_NEAR) ? follow_surface(grid, place, half) : splat(0);
-        allow_for_arrival(grid, place, cell, -(ACOUSTIC(cell, gain) * outflow + sliding));
+        begin_pressure(grid, place, half, outflow);
     } else if (row_has(grid, place, ROW_ARRIVING)) {
         ACOUSTIC(cell, least_pressure) = choose(ACOUSTIC(cell, strain) < 0.0F, CELL(cell, suction),
                                                 ACOUSTIC(cell, least_pressure));
@@ -153,7 +161,7 @@ FORMULA real advance_pressure(const LiquidGrid *grid, Place place, int half, rea
 
 /* Maxwell's model: the stress of a stiff elastic solid that relaxes to Newton's. It is stable at
  * any viscosity. */
-FORMULA void advance_shear(const LiquidGrid *grid, Place cell) {
+SELDOM void advance_shear(const LiquidGrid *grid, Place cell) {
     real gradient[3][3], shear[DEVIATOR_SIZE], mass = SHEAR(cell, mass);
     memset(gradient, 0, sizeof gradient);
     FOR_CORNERS(k) {
@@ -179,7 +187,7 @@ FORMULA void advance_shear(const LiquidGrid *grid, Place cell) {
 }
 
 /* Liquid gets under a free body that stands on something through the rim of their contact. */
-FORMULA void advance_rim_cells(const LiquidGrid *grid, Place place, real outflow) {
+SELDOM void advance_rim_cells(const LiquidGrid *grid, Place place, real outflow) {
     truth rim = CONTACT_BITS(place, rim), all = truth_not(splat_integer(0));
     for (Distinct n = distinct_among(rim, all); distinct_next(&n);)
         outflow += where(n.lanes, splat(grid->bodies[grid->colliders[n.value].body].rim_outflow));
@@ -189,24 +197,38 @@ FORMULA void advance_rim_cells(const LiquidGrid *grid, Place place, real outflow
                   lane_sum(where(n.lanes, pressure)));
 }
 
-FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
-    fetch_ahead(&grid->acoustics[place_ahead(grid, place).row], sizeof(AcousticRow));
-    bool split = row_has(grid, place, ROW_SPLIT);
-    real through = split ? flow_through_gap(grid, place) : splat(0);
-    real outflow = split ? half_outflow(grid, place, 0) + through : cell_outflow(grid, place);
+FORMULA void advance_first_halves(const LiquidGrid *grid, Place place, real outflow) {
     if (row_has(grid, place, ROW_RIM))
         advance_rim_cells(grid, place, outflow);
     else
         advance_pressure(grid, place, 0, outflow);
-    if (split) advance_pressure(grid, place, 1, half_outflow(grid, place, 1) - through);
+}
+
+SELDOM void advance_split_cells(const LiquidGrid *grid, Place place) {
+    real through = flow_through_gap(grid, place), outflows[HALVES];
+    find_half_outflows(grid, place, outflows);
+    advance_first_halves(grid, place, outflows[0] + through);
+    advance_pressure(grid, place, 1, outflows[1] - through);
+}
+
+FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
+    fetch_ahead(&grid->acoustics[place_ahead(grid, place).row], sizeof(AcousticRow));
+    if (row_has(grid, place, ROW_SPLIT))
+        advance_split_cells(grid, place);
+    else
+        advance_first_halves(grid, place, cell_outflow(grid, place));
     if (grid->constants.viscous) advance_shear(grid, place);
 }
 
 /* A film's pressure lags the liquid's, which would feed any vibration. So it resists a squeeze, but
  * not a steady one, or a cork would stay on the floor. A dry contact keeps its pressure of 0. */
 FORMULA real squeeze_film(const LiquidGrid *grid, Place place, int half, real pressure) {
-    real outflow = row_has(grid, place, ROW_SPLIT) ? half_outflow(grid, place, half)
-                                                   : cell_outflow(grid, place);
+    real outflows[HALVES];
+    if (row_has(grid, place, ROW_SPLIT))
+        find_half_outflows(grid, place, outflows);
+    else
+        outflows[half] = cell_outflow(grid, place);
+    real outflow = outflows[half];
     real *mean = &SOLID(place, film_outflow[half]), most = real_abs(pressure);
     *mean += (outflow - *mean) / (float)(grid->substep + 1);
     return pressure +
@@ -257,7 +279,7 @@ FORMULA real pressure_push(const LiquidGrid *grid, Place node, real push[3]) {
 }
 
 /* The same over the halves that a node is a corner of. `across` is the push of the others. */
-FORMULA real split_pressure_push(const LiquidGrid *grid, Place node, real push[3], real across[3]) {
+SELDOM real split_pressure_push(const LiquidGrid *grid, Place node, real push[3], real across[3]) {
     real total = splat(0);
     FOR_AXES(a)
         push[a] = splat(0);
@@ -282,7 +304,7 @@ FORMULA real push_on_nodes(const LiquidGrid *grid, Place node, real push[3], rea
                                                  : pressure_push(grid, node, push);
 }
 
-FORMULA void add_shear_force(const LiquidGrid *grid, Place node, real force[3]) {
+SELDOM void add_shear_force(const LiquidGrid *grid, Place node, real force[3]) {
     real sum[3] = {splat(0), splat(0), splat(0)};
     FOR_CORNERS(k) {
         Neighbour cell = cell_with_corner(grid, node, k);

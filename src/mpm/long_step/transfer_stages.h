@@ -26,8 +26,12 @@ FORMULA void assemble_rows(const LiquidGrid *grid, Place place) {
                 lines[line_count][i] = tile ? tile + line * TILE_SIDE : NULL;
             }
     real lane = lane_numbers() + (float)place.lane;
+    const float *ahead = links->brick + 2 < grid->brick_count ? brick[2].tile : NULL;
     for (const Channel *to = grid->deposits; to < grid->deposits + DEPOSITS; to++) {
         if (!to->first) continue;
+        if (ahead)
+            fetch_ahead(ahead + to->tile_offset + (y + ROW_NODES * z) * LINE_BYTES / sizeof *ahead,
+                        1);
         real sum = splat(0);
         for (int n = 0; n < line_count; n++) {
             const float *const *line = lines[n];

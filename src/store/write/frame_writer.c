@@ -96,7 +96,8 @@ void frame_writer_start(FrameWriter *writer, Sim *sim, double time) {
     }
     writer->frame = history_frames(writer->history);
     writer->path = frame_path(writer->directory, FRAMES_NAME, writer->frame);
-    writer->error = frame_file_prepare(&writer->file, pbmpm_sim_particle_count(sim), sim_ever_added(sim), time, &arrays);
+    writer->error = frame_file_prepare(&writer->file, pbmpm_sim_particle_count(sim),
+                                       sim_ever_added(sim), time, &arrays);
     writer->sim = sim;
     sim_capture_begin(sim, time, writer->file.datum.at, &arrays, &diagnostics);
     history_add_frame(writer->history, sim, &diagnostics);

@@ -39,6 +39,19 @@ FORMULA real place_strip(const Capture *capture, const Batch *batch, real nodes[
     return room;
 }
 
+/* A frame is in the order of ids, so its stores are scattered, and would wait for memory in turn.
+ */
+FORMULA void fetch_frame_rows(const Capture *capture, const Packet *p) {
+    const FrameArrays *out = &capture->arrays;
+    FOR_SET_BITS(lane, lane_bits(p->volume > 0.0F)) {
+        size_t row = capture_row(capture, (uint32_t)((truth)p->id)[lane]);
+#define FETCH_ROW(type, name, ...) \
+    if (out->name) __builtin_prefetch(out->name + row, 1);
+        FRAME_ARRAYS(FETCH_ROW)
+#undef FETCH_ROW
+    }
+}
+
 /* `pressure` is NULL unless it is averaged. */
 STAGE void observe_batch(const BlockMap *map, const Batch *batch, const Stencils *pressure,
                          const Capture *shared, LaneTotals *totals) {
@@ -49,6 +62,7 @@ STAGE void observe_batch(const BlockMap *map, const Batch *batch, const Stencils
         Packet *p = batch_packet(batch, n);
         batch_fetch(batch, n, 0, BYTES_BEFORE(affine), FAR);
         batch_fetch(batch, n, offsetof(Packet, previous_displacement), BYTES_BEFORE(air), FAR);
+        fetch_frame_rows(&capture, (const Packet *)batch->near[n]);
         Observed observed;
         observed.lanes = p->volume > 0.0F;
         observed.ids = (truth)p->id;

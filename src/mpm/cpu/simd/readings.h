@@ -15,21 +15,20 @@ static void load_readings(const LiquidGrid *grid, const Brick *brick, const Bloc
             touched[cell_step(strip * LANES, 2) + k] |= occupied * ((4U << STRIP_Y) - 1)
                                                         << cell_step(strip * LANES, 1);
     }
-    int32_t rows[TILE_PLANE][3], lines[TILE_PLANE], count = 0;
+    RowsAround around;
+    find_rows_around(grid->bricks, brick, &around);
+    int32_t lines[TILE_PLANE], count = 0;
     for (int z = 0; z < TILE_SIDE; z++)
-        for (unsigned left = touched[z]; left; left &= left - 1, count++) {
-            int y = __builtin_ctz(left);
-            lines[count] = z * TILE_PLANE + y * TILE_SIDE;
-            FOR_AXES(i)
-                rows[count][i] = row_around_brick(grid->bricks, brick, i - 1, y - 1, z - 1);
-        }
+        FOR_SET_BITS(y, touched[z])
+    lines[count++] = z * TILE_SIDE + y;
     for (int reading = 0; reading < READINGS; reading++) {
         const Channel from = grid->readings[reading];
         for (int n = 0; n < count && from.first; n++) {
-            float *line = tiles[reading] + lines[n];
-            line[0] = channel_row(&from, rows[n][0])[ROW_NODES - 1];
-            memcpy(line + 1, channel_row(&from, rows[n][1]), sizeof(Row));
-            line[TILE_SIDE - 1] = channel_row(&from, rows[n][2])[0];
+            const int32_t *rows = around.rows[lines[n]];
+            float *line = tiles[reading] + lines[n] * TILE_SIDE;
+            line[0] = channel_row(&from, rows[0])[ROW_NODES - 1];
+            memcpy(line + 1, channel_row(&from, rows[1]), sizeof(Row));
+            line[TILE_SIDE - 1] = channel_row(&from, rows[2])[0];
         }
     }
 }

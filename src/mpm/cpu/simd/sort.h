@@ -114,8 +114,9 @@ static Entry *enter_residents(const Block *block, int elements, float *records, 
 
 static Entry *enter_arrivals(const Block *block, Entry *entry) {
     for (Arrivals all = {.block = block}; migration_next_arrival(&all);) {
-        const Particle *p = &all.mover->particle;
-        *entry++ = (Entry){(const float *)p, (uint32_t)block_cell_at(block, p->node), 0};
+        const Mover *mover = all.mover;
+        fetch(mover, CACHE_LINE, all.movers->record_bytes + CACHE_LINE, NEAR);
+        *entry++ = (Entry){mover->elements, (uint32_t)block_cell_at(block, mover->node), 0};
     }
     return entry;
 }
