@@ -33,7 +33,7 @@ PORTABLE static inline void add_share(float *sum, float share) {
     atomicAdd(sum, rintf(share * 0x1p14F) * 0x1p-14F);
 }
 
-/* These three are atomic on a GPU alone. The first returns what was there, if it adds to it. */
+/* These four are atomic on a GPU alone. The first returns what was there, if it adds to it. */
 PORTABLE static inline unsigned long long fetch_add(unsigned long long *sum,
                                                     unsigned long long term) {
     return term == 0 ? 0 : atomicAdd(sum, term);
@@ -45,6 +45,10 @@ PORTABLE static inline void keep_greatest(unsigned long long *greatest, unsigned
 
 PORTABLE static inline void set_bits(unsigned *word, unsigned bits) {
     if (bits & ~*word) atomicOr(word, bits);
+}
+
+PORTABLE static inline void keep_extremes(int *least, int *most, int low, int high) {
+    if (low <= high) atomicMin(least, low), atomicMax(most, high);
 }
 
 /* These two are atomic on a processor too. Both return what was there. */
@@ -103,6 +107,11 @@ static inline void keep_greatest(unsigned long long *greatest, unsigned long lon
 
 static inline void set_bits(unsigned *word, unsigned bits) {
     *word |= bits;
+}
+
+static inline void keep_extremes(int *least, int *most, int low, int high) {
+    if (low < *least) *least = low;
+    if (high > *most) *most = high;
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the built-in functions write through them

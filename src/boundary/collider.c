@@ -12,9 +12,13 @@ PORTABLE static void clamp(const PosedCollider *collider, const double point[3],
     }
 }
 
+PORTABLE static bool is_carved(const PosedCollider *collider, const Edits *edits) {
+    return collider->traits.carvable && edits->count > 0;
+}
+
 PORTABLE double collider_least_thickness(const PosedCollider *collider, const Edits *edits) {
-    bool is_carved = collider->traits.carvable && edits->count > 0;
-    return greater(is_carved ? 0 : shape_least_thickness(&collider->shape), THINNEST_WALL / 2);
+    return greater(is_carved(collider, edits) ? 0 : shape_least_thickness(&collider->shape),
+                   THINNEST_WALL / 2);
 }
 
 PORTABLE static double uncarved_distance(const PosedCollider *collider, const double point[3]) {
@@ -81,20 +85,35 @@ PORTABLE static const Shape *carve(const PosedCollider *collider, const Edits *e
 PORTABLE_CALL double collider_distance(const PosedCollider *collider, const Edits *edits,
                                        const double point[3]) {
     double distance = uncarved_distance(collider, point);
-    if (collider->traits.carvable && edits->count > 0) carve(collider, edits, point, &distance);
+    if (is_carved(collider, edits)) carve(collider, edits, point, &distance);
     return distance;
+}
+
+PORTABLE void collider_distances(const PosedCollider *collider, const Edits *edits, int count,
+                                 const double (*points)[3], double *distances) {
+    for (int n = 0; MOST_POINTS == 1 && n < count; n++)
+        distances[n] = collider_distance(collider, edits, points[n]);
+    if (MOST_POINTS == 1) return;
+    double clamped[MOST_POINTS][3];
+    for (int n = 0; collider->clamped && n < count; n++)
+        clamp(collider, points[n], clamped[n]);
+    shape_distances(&collider->shape, count,
+                    collider->clamped ? (const double(*)[3])clamped : points, distances);
+    for (int n = 0; is_carved(collider, edits) && n < count; n++)
+        carve(collider, edits, points[n], &distances[n]);
 }
 
 PORTABLE static double differences(const PosedCollider *collider, const Edits *edits,
                                    const double point[3], double behind, double ahead,
                                    double along[3]) {
-    FOR_AXES(a) {
-        double from[3] = {point[0], point[1], point[2]}, to[3] = {point[0], point[1], point[2]};
-        from[a] -= behind;
-        to[a] += ahead;
-        along[a] =
-            collider_distance(collider, edits, to) - collider_distance(collider, edits, from);
-    }
+    double ends[FACE_COUNT][3], distances[FACE_COUNT];
+    UNROLLED
+    for (int end = 0; end < FACE_COUNT; end++)
+        FOR_AXES(a)
+            ends[end][a] = a != end / 2 ? point[a] : end % 2 ? point[a] + ahead : point[a] - behind;
+    collider_distances(collider, edits, FACE_COUNT, (const double(*)[3])ends, distances);
+    FOR_AXES(a)
+        along[a] = distances[2 * a + 1] - distances[2 * a];
     return vector_length(along);
 }
 
@@ -121,33 +140,35 @@ PORTABLE void collider_displacement(const PosedCollider *collider, const double 
 }
 
 PORTABLE_CALL bool collider_expel_at_start(const PosedCollider *collider, const Edits *edits,
-                                           double point[3]) {
-    FOR_AXES(a) {
-        if (point[a] < collider->min[a] || point[a] > collider->max[a]) return false;
+                                           double distance, double point[3]) {
+    if (!(distance < 0) || !collider_bounds_reach(collider, point, 0)) return false;
+    double below = distance - 1e-9; /* so that the edit which gave the distance is found */
+    const Shape *edit = is_carved(collider, edits) ? carve(collider, edits, point, &below) : NULL;
+    if (edit) {
+        Shape all_but_the_edit = *edit;
+        all_but_the_edit.inverted = !edit->inverted;
+        return shape_expel_from(&all_but_the_edit, distance, point);
     }
-    if (collider->traits.carvable && edits->count > 0) {
-        double distance = uncarved_distance(collider, point);
-        const Shape *edit = distance < 0 ? carve(collider, edits, point, &distance) : NULL;
-        if (distance >= 0) return false;
-        if (edit) {
-            Shape all_but_the_edit = *edit;
-            all_but_the_edit.inverted = !edit->inverted;
-            return shape_expel(&all_but_the_edit, point);
-        }
-    }
-    if (!collider->clamped) return shape_expel(&collider->shape, point);
+    if (!collider->clamped) return shape_expel_from(&collider->shape, distance, point);
     double from[3], to[3];
     clamp(collider, point, from);
     clamp(collider, point, to);
-    if (!shape_expel(&collider->shape, to)) return false;
+    if (!shape_expel_from(&collider->shape, distance, to)) return false;
     FOR_AXES(a)
         point[a] += to[a] - from[a];
     return true;
 }
 
+PORTABLE static bool expel_if_inside(const PosedCollider *collider, const Edits *edits,
+                                     double point[3]) {
+    return collider_bounds_reach(collider, point, 0) &&
+           collider_expel_at_start(collider, edits, collider_distance(collider, edits, point),
+                                   point);
+}
+
 PORTABLE bool collider_expel(const PosedCollider *collider, const Edits *edits, double point[3]) {
     const Body *body = collider->traits.body;
-    if (!body) return collider_expel_at_start(collider, edits, point);
+    if (!body) return expel_if_inside(collider, edits, point);
 
     /* Carry the point back with the body, and then forward again. */
     double pivot[3], arm[3], earlier[3];
@@ -158,7 +179,7 @@ PORTABLE bool collider_expel(const PosedCollider *collider, const Edits *edits, 
     rotation_apply(rotation_inverse(body->turn), arm, arm);
     FOR_AXES(a)
         earlier[a] = pivot[a] + arm[a];
-    if (!collider_expel_at_start(collider, edits, earlier)) return false;
+    if (!expel_if_inside(collider, edits, earlier)) return false;
     FOR_AXES(a)
         arm[a] = earlier[a] - pivot[a];
     rotation_apply(body->turn, arm, arm);

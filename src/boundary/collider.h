@@ -50,6 +50,20 @@ PORTABLE double collider_least_thickness(const PosedCollider *collider, const Ed
 PORTABLE double collider_distance(const PosedCollider *collider, const Edits *edits,
                                   const double point[3]);
 
+/* The same for up to 8 points, or MOST_POINTS if that is more. */
+PORTABLE void collider_distances(const PosedCollider *collider, const Edits *edits, int count,
+                                 const double (*points)[3], double *distances);
+
+/* Whether a point is within `reach` of a collider's bounding box. */
+PORTABLE static inline bool collider_bounds_reach(const PosedCollider *collider,
+                                                  const double point[3], double reach) {
+    FOR_AXES(a) {
+        if (point[a] < collider->min[a] - reach || point[a] > collider->max[a] + reach)
+            return false;
+    }
+    return true;
+}
+
 /* The outward unit normal, from differences over `width`. Returns false where the distance is
  * level. */
 PORTABLE bool collider_normal(const PosedCollider *collider, const Edits *edits,
@@ -63,8 +77,8 @@ PORTABLE void collider_displacement(const PosedCollider *collider, const double 
  * moved. */
 PORTABLE bool collider_expel(const PosedCollider *collider, const Edits *edits, double point[3]);
 
-/* The same where the collider is when the step starts. */
+/* The same where the collider is when the step starts, given the point's distance. */
 PORTABLE bool collider_expel_at_start(const PosedCollider *collider, const Edits *edits,
-                                      double point[3]);
+                                      double distance, double point[3]);
 
 #endif

@@ -1,6 +1,7 @@
 #include "boundary/cut_cells.h"
 
 #include "boundary/thin_walls.h"
+#include "math/quads.h"
 
 /* A node that is less open is closed, since its small mass would limit the sub-step. */
 #define LEAST_OPEN 0.15F
@@ -8,29 +9,82 @@
 /* A surface that is further from a node cuts none of its parts. */
 #define PART_REACH 0.75F
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a variable
+#define FOR_PARTS(part) \
+    UNROLLED            \
+    for (int part = 0; part < 8; part++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* ---- Distances and normals ---- */
 
+/* Nodes that wait to be measured together. */
+typedef struct {
+    int count;
+    CutNode *nodes[MOST_POINTS];
+    double points[MOST_POINTS][3];
+} Queue;
+
 /* Keeps the two nearest, in the domain's order. */
-PORTABLE static void measure_colliders(const Patch *patch, const double point[3], CutNode *cut) {
-    float first = NEARBY_REACH, second = NEARBY_REACH;
-    int32_t first_owner = NO_SHAPE, second_owner = NO_SHAPE;
+PORTABLE static void note_collider(CutNode *cut, int32_t collider, bool is_thin, float distance) {
+    float *distances = cut->owner_distances;
+    distance = real_max(distance, -NEARBY_REACH);
+    if (is_thin) cut->thin_distance = real_min(cut->thin_distance, distance);
+    if (distance >= distances[0] && distance >= distances[1]) return;
+    if (distances[0] > distances[1]) distances[0] = distances[1], cut->owners[0] = cut->owners[1];
+    int rank = cut->owners[0] != NO_SHAPE;
+    distances[rank] = distance;
+    cut->owners[rank] = collider;
+    if (distance >= cut->distance) return;
+    cut->distance = distance;
+    cut->nearest = collider;
+}
+
+PORTABLE static void measure_queue(const Patch *patch, Queue *queue) {
+    const Edits *edits = &patch->nearby->edits;
     for (size_t n = 0; n < patch->nearby->colliders.count; n++) {
         const PosedCollider *collider = patch_collider(patch, n);
-        if (!collider_bounds_reach(collider, point, NEARBY_REACH)) continue;
-        float distance = (float)collider_distance(collider, &patch->nearby->edits, point);
-        if (distance < (float)-NEARBY_REACH) distance = -NEARBY_REACH;
-        if (distance >= first && distance >= second) continue;
-        int32_t owner = (int32_t)selected(patch->nearby->colliders, n);
-        if (first > second) first = second, first_owner = second_owner;
-        if (first_owner == NO_SHAPE)
-            first = distance, first_owner = owner;
-        else
-            second = distance, second_owner = owner;
+        Queue reached;
+        double distances[MOST_POINTS];
+        reached.count = 0;
+        for (int i = 0; i < queue->count; i++) {
+            reached.nodes[reached.count] = queue->nodes[i];
+            FOR_AXES(a)
+                reached.points[reached.count][a] = queue->points[i][a];
+            reached.count += collider_bounds_reach(collider, queue->points[i], NEARBY_REACH);
+        }
+        if (reached.count == 0) continue;
+        collider_distances(collider, edits, reached.count, (const double(*)[3])reached.points,
+                           distances);
+        bool is_thin = collider_least_thickness(collider, edits) < THICK_WALL;
+        for (int i = 0; i < reached.count; i++)
+            note_collider(reached.nodes[i], (int32_t)selected(patch->nearby->colliders, n), is_thin,
+                          (float)distances[i]);
     }
-    cut->owners[0] = first_owner, cut->owner_distances[0] = first;
-    cut->owners[1] = second_owner, cut->owner_distances[1] = second;
-    cut->distance = second < first ? second : first;
-    cut->nearest = second < first ? second_owner : first_owner;
+    queue->count = 0;
+}
+
+/* Widens the box of the nodes whose distances are known, so that it holds those wanted. */
+PORTABLE static void measure_colliders(const Patch *patch, const NodeBox *wanted,
+                                       NodeBox *measured) {
+    const NodeBox known = *measured;
+    node_box_include(measured, wanted->min);
+    node_box_include(measured, wanted->max);
+    Queue queue;
+    queue.count = 0;
+    FOR_SHARED_POINTS(node, *measured) {
+        if (node_box_holds(&known, node)) continue;
+        CutNode *cut = queue.nodes[queue.count] = patch_node(patch, node);
+        cut->distance = cut->thin_distance = NEARBY_REACH;
+        cut->owner_distances[0] = cut->owner_distances[1] = NEARBY_REACH;
+        cut->owners[0] = cut->owners[1] = cut->nearest = NO_SHAPE;
+        cut->sees[SIDE_FRONT] = cut->sees[SIDE_BEHIND] = SEES_ALL;
+        FOR_AXES(a)
+            cut->normal[a] = cut->gaps[a] = 0;
+        node_point(node, queue.points[queue.count++]);
+        if (queue.count == MOST_POINTS) measure_queue(patch, &queue);
+    }
+    measure_queue(patch, &queue);
+    thread_block_sync();
 }
 
 PORTABLE void measure_zones(const Patch *patch, const double point[3], CutNode *cut) {
@@ -50,11 +104,13 @@ PORTABLE void measure_zones(const Patch *patch, const double point[3], CutNode *
     cut->clearance = (float)clearance;
 }
 
+PORTABLE static bool has_normal(const CutNode *cut) {
+    return cut->distance < KERNEL_REACH && cut->distance > 2 * DEEPEST_SIDE;
+}
+
 /* The neighbours' distances serve wherever no edge or second surface comes between them. */
 PORTABLE static void find_normal(const Patch *patch, const int32_t node[3], CutNode *cut) {
-    FOR_AXES(a)
-        cut->normal[a] = 0;
-    if (cut->distance >= KERNEL_REACH || cut->distance <= 2 * DEEPEST_SIDE) return;
+    if (!has_normal(cut)) return;
     float slope[3];
     FOR_AXES(a) {
         ptrdiff_t stride = (ptrdiff_t)node_box_stride(&patch->box, a);
@@ -62,7 +118,7 @@ PORTABLE static void find_normal(const Patch *patch, const int32_t node[3], CutN
     }
     float length = sqrtf(real_dot(slope, slope));
     FOR_AXES(a)
-        cut->normal[a] = slope[a] / fmaxf(length, 0.5F);
+        cut->normal[a] = slope[a] / real_max(length, 0.5F);
     double point[3];
     node_point(node, point);
     if (length < 0.9F)
@@ -83,25 +139,21 @@ PORTABLE static bool may_be_within(const CutNode *cut, int32_t collider, float r
 /* The colliders' shares add, so that two which meet at a seam leave nothing open. */
 PORTABLE static void find_parts(const Patch *patch, const int32_t node[3], CutNode *cut) {
     bool is_cut = fabsf(cut->distance) < PART_REACH;
-    double inside[8];
-    for (int part = 0; part < 8; part++)
-        inside[part] = !is_cut && cut->distance < 0;
+    FOR_PARTS(part)
+        cut->parts[part] = is_cut || cut->distance > 0;
     for (size_t n = 0; is_cut && n < patch->nearby->colliders.count; n++) {
-        const PosedCollider *collider = patch_collider(patch, n);
         if (!may_be_within(cut, (int32_t)selected(patch->nearby->colliders, n), PART_REACH))
             continue;
-        UNROLLED
-        for (int part = 0; part < 8; part++) {
-            double point[3];
+        double points[8][3], distances[8];
+        FOR_PARTS(part)
             FOR_AXES(a)
-                point[a] = node[a] + (double)part_offset(part, a);
-            if (collider_bounds_reach(collider, point, 0.25))
-                inside[part] += cube_share_inside(
-                    collider_distance(collider, &patch->nearby->edits, point), 0.5);
-        }
+                points[part][a] = node[a] + (double)part_offset(part, a);
+        collider_distances(patch_collider(patch, n), &patch->nearby->edits, 8,
+                           (const double(*)[3])points, distances);
+        FOR_PARTS(part)
+            cut->parts[part] =
+                positive_part(cut->parts[part] - (float)cube_share_inside(distances[part], 0.5));
     }
-    for (int part = 0; part < 8; part++)
-        cut->parts[part] = inside[part] < 1 ? (float)(1 - inside[part]) : 0;
 }
 
 /* The neighbours of a node that one of its parts sees. */
@@ -117,49 +169,61 @@ PORTABLE static void weigh_parts(const Domain *domain, Interpolation interpolati
     bool low = domain_is_closed(domain, face_of(axis, 0)) && node < 2;
     bool high = domain_is_closed(domain, face_of(axis, 1)) && node > domain->cells[axis] - 2;
     float below = (float)node, above = (float)(domain->cells[axis] - node);
-    for (int n = 0; n < 6; n++) {
-        float offset = 0.5F * (float)n - 1.25F, weight = kernel_weight(interpolation, offset);
-        if (low) weight += kernel_weight(interpolation, 2 * below + offset);
-        if (high) weight += kernel_weight(interpolation, 2 * above - offset);
-        weights[n] = (low && offset < -below) || (high && offset > above) ? 0 : weight / 2;
+    UNROLLED
+    for (int n = 0; n < 6; n++)
+        weights[n] = kernel_weight(interpolation, 0.5F * (float)n - 1.25F) / 2;
+    for (int n = 0; n < 6 && (low || high); n++) {
+        float offset = 0.5F * (float)n - 1.25F;
+        if (low) weights[n] += kernel_weight(interpolation, 2 * below + offset) / 2;
+        if (high) weights[n] += kernel_weight(interpolation, 2 * above - offset) / 2;
+        if ((low && offset < -below) || (high && offset > above)) weights[n] = 0;
     }
 }
 
-/* The sum over a source's parts of their open shares, weighted along each axis. */
-PORTABLE static float weigh_source(const float parts[8], const float *x, const float *y,
-                                   const float *z) {
-    float columns[4];
-    for (int n = 0; n < 4; n++)
-        columns[n] = parts[n] * z[0] + parts[n + 4] * z[1];
-    return (columns[0] * y[0] + columns[2] * y[1]) * x[0] +
-           (columns[1] * y[0] + columns[3] * y[1]) * x[1];
+/* The parts of a source that see the node which has it in that direction. */
+PORTABLE static void find_parts_seen(const CutNode *source, int direction, float parts[8]) {
+    uint32_t bit = 1U << direction_opposite(direction);
+    bool front = source->sees[SIDE_FRONT] & bit, behind = source->sees[SIDE_BEHIND] & bit;
+    FOR_PARTS(part)
+        parts[part] = front ? source->parts[part] : 0;
+    for (int part = 0; part < 8 && front != behind; part++)
+        parts[part] = part_sees(source, part) & bit ? source->parts[part] : 0;
 }
 
 /* Sets the open fraction, which is what a lattice of particles in the open parts would leave on the
- * node, and whether a thin wall is near. */
-PORTABLE static void sum_open_parts(const Patch *patch, Interpolation interpolation, bool thin,
+ * node, and whether a thin wall is near. A source's four columns of parts are summed side by side.
+ */
+PORTABLE static void sum_open_parts(const Patch *patch, Interpolation interpolation,
                                     const int32_t node[3], CutNode *cut) {
     const ptrdiff_t row = (ptrdiff_t)node_box_stride(&patch->box, 1),
                     layer = (ptrdiff_t)node_box_stride(&patch->box, 2);
-    float weights[3][6], open = 0;
+    float weights[3][6];
     FOR_AXES(a)
         weigh_parts(patch->domain, interpolation, a, node[a], weights[a]);
-    for (ptrdiff_t k = -1; k <= 1; k++)
-        for (ptrdiff_t j = -1; j <= 1; j++)
-            for (ptrdiff_t i = -1; i <= 1; i++) {
-                const CutNode *source = &cut[i + j * row + k * layer];
-                const float *parts = source->parts;
+    Quad total = quad_of(0, 0, 0, 0);
+    for (int j = 0; j < 3; j++)
+        FOR_AXES(i) {
+            const float *x = &weights[0][2 * i], *y = &weights[1][2 * j];
+            Quad columns = quad_of(0, 0, 0, 0);
+            FOR_AXES(k) {
+                const CutNode *source = &cut[(i - 1) + (j - 1) * row + (k - 1) * layer];
+                const float *parts = source->parts, *z = &weights[2][2 * k];
                 float seen[8];
-                if (thin && (source->sees[SIDE_FRONT] & source->sees[SIDE_BEHIND]) != SEES_ALL) {
-                    uint32_t bit = 1U << direction_of((int)-i, (int)-j, (int)-k);
-                    for (int part = 0; part < 8; part++)
-                        seen[part] = part_sees(source, part) & bit ? parts[part] : 0;
+                if ((source->sees[SIDE_FRONT] & source->sees[SIDE_BEHIND]) != SEES_ALL) {
+                    find_parts_seen(source, direction_of(i - 1, j - 1, k - 1), seen);
                     parts = seen;
                     cut->near_thin_wall = true;
                 }
-                open += weigh_source(parts, &weights[0][2 * i + 2], &weights[1][2 * j + 2],
-                                     &weights[2][2 * k + 2]);
+                for (int n = 0; n < 2; n++, parts += 4)
+                    columns = quad_sum(columns,
+                                       quad_product(quad_of(parts[0], parts[1], parts[2], parts[3]),
+                                                    quad_of(z[n], z[n], z[n], z[n])));
             }
+            Quad across =
+                quad_product(quad_of(x[0], x[1], x[0], x[1]), quad_of(y[0], y[0], y[1], y[1]));
+            total = quad_sum(total, quad_product(columns, across));
+        }
+    float open = (total.at[0] + total.at[1]) + (total.at[2] + total.at[3]);
     cut->open = open > 0.9999F ? 1 : open < LEAST_OPEN ? 0 : open;
 }
 
@@ -173,34 +237,25 @@ PORTABLE static float first_share(const CutNode *cut) {
     return (float)(first / fmax(first, fmin(both, 1.0 - cut->open)));
 }
 
-PORTABLE static void begin_sides(CutNode *cut) {
-    cut->sees[SIDE_FRONT] = cut->sees[SIDE_BEHIND] = SEES_ALL;
-    memset(cut->gaps, 0, sizeof cut->gaps);
+/* ---- A whole patch ---- */
+
+/* Until a thin wall is found to part its sides. */
+PORTABLE static void face_the_nearest(CutNode *cut) {
     cut->parting.distance = cut->distance;
     real_copy(cut->parting.normal, cut->normal, 3);
 }
 
-/* Sets the normals and sides in `sided`, and the parts in `sources`. With thin walls the two must
- * be the same. */
-PORTABLE static void survey(const Patch *patch, bool thin, const NodeBox *sided,
-                            const NodeBox *sources) {
-    const NodeBox known = node_box_grown(sided, thin), measured = node_box_grown(&known, 1);
-    FOR_SHARED_POINTS(node, measured) {
-        double point[3];
-        node_point(node, point);
-        CutNode *cut = patch_node(patch, node);
-        measure_colliders(patch, point, cut);
-        if (node_box_holds(sources, node)) find_parts(patch, node, cut);
-    }
-    thread_block_sync();
+/* The nodes in `oriented` have their normals already. */
+PORTABLE static void find_all_sides(const Patch *patch, const NodeBox *sided,
+                                    const NodeBox *oriented, NodeBox *measured) {
+    const NodeBox known = node_box_grown(sided, 1), around = node_box_grown(sided, 2);
+    measure_colliders(patch, &around, measured);
     FOR_SHARED_POINTS(node, known) {
         CutNode *cut = patch_node(patch, node);
-        find_normal(patch, node, cut);
-        begin_sides(cut);
-        if (thin) find_anchor(patch, node, cut);
+        if (!node_box_holds(oriented, node)) find_normal(patch, node, cut);
+        find_anchor(patch, node, cut);
     }
     thread_block_sync();
-    if (!thin) return;
     FOR_SHARED_POINTS(node, known)
         find_open_edges(patch, &known, node, patch_node(patch, node));
     thread_block_sync();
@@ -209,16 +264,44 @@ PORTABLE static void survey(const Patch *patch, bool thin, const NodeBox *sided,
     thread_block_sync();
 }
 
+/* Sets the normals in `oriented`, and the parts and sides in `sources`, which holds it. Each step
+ * reaches only as far as the last one found a need. */
+PORTABLE static void survey(const Patch *patch, const NodeBox *oriented, const NodeBox *sources,
+                            NodeBox *measured) {
+    const NodeBox around = node_box_grown(oriented, 1);
+    NodeBox sided = NODE_BOX_EMPTY;
+    measure_colliders(patch, &around, measured);
+    FOR_SHARED_POINTS(node, *sources) {
+        CutNode *cut = patch_node(patch, node);
+        if (node_box_holds(oriented, node)) find_normal(patch, node, cut);
+        find_parts(patch, node, cut);
+        face_the_nearest(cut);
+        if (may_have_sides(cut)) node_box_include(&sided, node);
+    }
+    sided = node_box_pooled(&sided);
+    if (!node_box_is_empty(&sided)) find_all_sides(patch, &sided, oriented, measured);
+}
+
 PORTABLE void patch_survey(const Patch *patch, const NodeBox *sources) {
-    survey(patch, may_have_thin_walls(patch), sources, sources);
+    NodeBox measured = NODE_BOX_EMPTY;
+    survey(patch, sources, sources, &measured);
 }
 
 PORTABLE void cut_cells_find(const Domain *domain, const Nearby *nearby,
                              Interpolation interpolation, const NodeBox *box, CutNode *nodes) {
     const Patch patch = {domain, nearby, node_box_grown(box, CUT_CELL_MARGIN), nodes};
-    const NodeBox sources = node_box_grown(box, 1);
-    bool thin = may_have_thin_walls(&patch);
-    survey(&patch, thin, thin ? &sources : box, &sources);
+    NodeBox measured = NODE_BOX_EMPTY, near = NODE_BOX_EMPTY;
+    measure_colliders(&patch, box, &measured);
+    FOR_SHARED_POINTS(node, *box) {
+        CutNode *cut = patch_node(&patch, node);
+        face_the_nearest(cut);
+        if (has_normal(cut)) node_box_include(&near, node);
+    }
+    near = node_box_pooled(&near);
+    if (!node_box_is_empty(&near)) {
+        const NodeBox sources = node_box_grown(&near, 1);
+        survey(&patch, &near, &sources, &measured);
+    }
     FOR_SHARED_POINTS(node, *box) {
         double point[3];
         node_point(node, point);
@@ -227,7 +310,7 @@ PORTABLE void cut_cells_find(const Domain *domain, const Nearby *nearby,
         cut->open = cut->distance > 0;
         cut->near_thin_wall = false;
         if (cut->distance < KERNEL_REACH && cut->distance > -1.5F)
-            sum_open_parts(&patch, interpolation, thin, node, cut);
+            sum_open_parts(&patch, interpolation, node, cut);
         cut->first_share = first_share(cut);
     }
     thread_block_sync();

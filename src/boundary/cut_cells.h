@@ -41,7 +41,8 @@ typedef struct {
     bool open_edges[3];
     Anchor anchor;
     float owner_distances[2];
-    float parts[8]; /* the open share of each half-sized cube that has a corner on the node */
+    float thin_distance; /* the least SDF of the colliders that may be thin */
+    float parts[8];      /* the open share of each half-sized cube that has a corner on the node */
 } CutNode;
 
 /* Whether a point at `offset` from a node is so far behind a face that it can only be on the other

@@ -57,14 +57,4 @@ PORTABLE static inline Nearby nearby_to_cut(const Domain *domain, const Nearby *
     return rest;
 }
 
-/* Whether a point is within `reach` of a collider's bounding box. */
-PORTABLE static inline bool collider_bounds_reach(const PosedCollider *collider,
-                                                  const double point[3], double reach) {
-    FOR_AXES(a) {
-        if (point[a] < collider->min[a] - reach || point[a] > collider->max[a] + reach)
-            return false;
-    }
-    return true;
-}
-
 #endif

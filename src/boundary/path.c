@@ -132,7 +132,7 @@ PORTABLE_CALL static bool leave_colliders(Walk *walk, double *safe, double *clea
         *clear = lesser(*clear, 0.9 * distance / greater(length, 1e-30));
         double push[3] = {local[0], local[1], local[2]};
         if (distance >= 0 || walk->done == 0 ||
-            !collider_expel_at_start(collider, &walk->nearby->edits, push))
+            !collider_expel_at_start(collider, &walk->nearby->edits, distance, push))
             continue;
         vector_advance(push, -1, local, push);
         rotation_apply(turn, push, push);

@@ -114,7 +114,7 @@ static bool survey_piece(Surroundings *around, const Domain *domain, Interpolati
     float distances[SURVEY_SIDE * SURVEY_SIDE * SURVEY_SIDE];
     float slack = still ? measure_bodies(&around->nearby, domain, piece, distances) : 0;
     const NodeBox cut = nodes_to_cut(around, &to_cut, domain, piece, distances);
-    bool cuts = cut.min[0] <= cut.max[0];
+    bool cuts = !node_box_is_empty(&cut);
     const Patch patch = cuts ? contacts_begin(domain, &to_cut, &cut, scratch) : (Patch){0};
     NodeContacts found = {.clearance = NEARBY_REACH, .nozzle = NO_SHAPE};
     const float *distance = distances;

@@ -11,6 +11,9 @@
 
 #define ANCHOR_DISTANCE 0.25F
 
+/* No wall fits on an edge whose two nodes are both this clear. */
+#define CLEAR_END 0.4F
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a variable
 #define FOR_DIRECTIONS(direction) \
     FOR_AXES(layer)               \
@@ -18,11 +21,11 @@
     for (int direction = 9 * layer; direction < 9 * layer + 9; direction++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-PORTABLE static inline bool may_have_thin_walls(const Patch *patch) {
-    for (size_t n = 0; n < patch->nearby->colliders.count; n++)
-        if (collider_least_thickness(patch_collider(patch, n), &patch->nearby->edits) < THICK_WALL)
-            return true;
-    return false;
+/* A node that is further from every thin wall sees all its neighbours. */
+#define SIDED_REACH 2.0F
+
+PORTABLE static inline bool may_have_sides(const CutNode *cut) {
+    return cut->thin_distance < SIDED_REACH && cut->distance > DEEPEST_SIDE;
 }
 
 /* Up to 1. */
@@ -86,6 +89,7 @@ PORTABLE static inline bool edge_is_open(const Patch *patch, const int32_t node[
     const Anchor *from = &cut->anchor;
     float to[3], corner[3], distance = next->anchor.distance;
     if (from->distance <= 0 || distance <= 0) return false;
+    if (cut->distance >= CLEAR_END && next->distance >= CLEAR_END) return true;
     FOR_AXES(a)
         to[a] = (float)(a == axis) + next->anchor.offset[a];
     if (segment_is_open(patch, node, from->offset, from->distance, to, distance)) return true;
@@ -101,14 +105,14 @@ PORTABLE static inline bool edge_is_open(const Patch *patch, const int32_t node[
 /* An edge is nearest to the colliders at one of its ends, unless the distance falls from both. */
 PORTABLE static inline float gap_beside_edge(const Patch *patch, const int32_t node[3], int axis,
                                              const CutNode *cut, const CutNode *next) {
-    float gap = fminf(cut->distance, next->distance);
-    bool dips = cut->normal[axis] < 0 && next->normal[axis] > 0;
+    float gap = real_min(cut->distance, next->distance);
+    bool dips = gap < 1.5F && cut->normal[axis] < 0 && next->normal[axis] > 0;
     for (int quarter = 1; quarter < 4 && dips && gap > 0; quarter++) {
         const PosedCollider *nearest;
         double point[3];
         node_point(node, point);
         point[axis] += 0.25 * quarter;
-        gap = fminf(gap, least_distance(patch, point, &nearest));
+        gap = real_min(gap, least_distance(patch, point, &nearest));
     }
     return real_clamp(gap, 0, 1);
 }
@@ -119,7 +123,8 @@ PORTABLE static inline void find_open_edges(const Patch *patch, const NodeBox *k
     FOR_AXES(a) {
         const CutNode *next = &cut[node_box_stride(&patch->box, a)];
         cut->open_edges[a] = node[a] < known->max[a] && edge_is_open(patch, node, a, cut, next);
-        if (cut->open_edges[a]) cut->gaps[a] = gap_beside_edge(patch, node, a, cut, next);
+        if (cut->open_edges[a] && cut->distance < KERNEL_REACH)
+            cut->gaps[a] = gap_beside_edge(patch, node, a, cut, next);
     }
 }
 
@@ -220,7 +225,7 @@ PORTABLE static inline Tangent parting_face(const Anchor *anchor, uint32_t seen)
 }
 
 PORTABLE static inline void find_sides(const Patch *patch, const int32_t node[3], CutNode *cut) {
-    if (cut->distance >= 2 || cut->distance <= DEEPEST_SIDE) return;
+    if (!may_have_sides(cut)) return;
     const Around around = look_around(patch, node);
     float offset[3] = {0, 0, 0}, normal[3];
     uint32_t beyond = cut_off(&around), front = nodes_seen(&around, beyond, offset, cut->normal);

@@ -1,11 +1,28 @@
 /* Distances to the shapes that are not primitives. */
 #include "geometry/picture_data.h"
 
+/* A terrain's SDF is read at the nearest point that is over its picture. */
+PORTABLE static void over_terrain(const Terrain *terrain, const double point[3], double over[3]) {
+    FOR_AXES(a)
+        over[a] = a < 2 ? within(point[a], terrain->box.half[a]) : point[a];
+}
+
 PORTABLE static double terrain_distance(const ShapeData *data, const double point[3]) {
     const Terrain *terrain = (const Terrain *)data;
-    const double *half = terrain->box.half;
-    double over[3] = {within(point[0], half[0]), within(point[1], half[1]), point[2]};
+    double over[3];
+    over_terrain(terrain, point, over);
     return cell_box_cut(&terrain->box, point, sdf_distance(data->sdf, over));
+}
+
+PORTABLE void sampled_distances(const ShapeData *data, int count, const double (*points)[3],
+                                double *distances) {
+    const Terrain *terrain = data->kind == SHAPE_HEIGHTMAP ? (const Terrain *)data : NULL;
+    double over[MOST_POINTS][3];
+    for (int n = 0; terrain && n < count; n++)
+        over_terrain(terrain, points[n], over[n]);
+    sdf_distances(data->sdf, count, terrain ? (const double(*)[3])over : points, distances);
+    for (int n = 0; terrain && n < count; n++)
+        distances[n] = cell_box_cut(&terrain->box, points[n], distances[n]);
 }
 
 PORTABLE static double level_distance(const ShapeData *data, const double point[3]) {

@@ -1,6 +1,9 @@
 /* How far a point is from a shape's surface, and the way out of it. */
 #include "geometry/shape_data.h"
 
+/* A way that gains less distance than this, for its length, is not the way out. */
+#define LEAST_SLOPE 0.3
+
 /* The axis whose pair of faces is nearest to a point inside, or furthest from one outside. */
 PORTABLE static int leading_axis(const Shape *box, const double local[3], double beyond[3]) {
     int leading = 0;
@@ -63,6 +66,24 @@ PORTABLE_CALL double shape_distance(const Shape *shape, const double point[3]) {
     return shape->inverted ? -distance : distance;
 }
 
+PORTABLE void shape_distances(const Shape *shape, int count, const double (*points)[3],
+                              double *distances) {
+    if (MOST_POINTS == 1 || !shape->data || !shape->data->sdf) {
+        for (int n = 0; n < count; n++)
+            distances[n] = shape_distance(shape, points[n]);
+        return;
+    }
+    double local[MOST_POINTS][3];
+    for (int n = 0; n < count; n++) {
+        shape_to_own_axes(shape, points[n], local[n]);
+        FOR_AXES(a)
+            local[n][a] *= 1 / shape->scale;
+    }
+    sampled_distances(shape->data, count, (const double(*)[3])local, distances);
+    for (int n = 0; n < count; n++)
+        distances[n] *= shape->inverted ? -shape->scale : shape->scale;
+}
+
 PORTABLE double shape_least_thickness(const Shape *shape) {
     if (shape->data) return shape->inverted ? 0 : shape->scale * shape->data->thickness;
     if (shape->inverted || shape->kind == SHAPE_PLANE) return INFINITY;
@@ -108,26 +129,9 @@ PORTABLE static void distance_gradient(const Shape *shape, const double point[3]
         way[a] = length > 0 ? way[a] / length : a == 2;
 }
 
-/* Newton's method, along a `way` that is close to the gradient. Returns false, and leaves the point
- * as it was, if that does not soon bring it just outside. */
-PORTABLE static bool step_out(const Shape *shape, double distance, const double way[3],
-                              double point[3]) {
-    double aim = 2e-3 * shape->scale * shape->data->detail, length = 0, reached[3];
-    for (int round = 0; round < 3; round++) {
-        length += aim - distance;
-        vector_advance(point, length, way, reached);
-        distance = shape_distance(shape, reached);
-        if (fabs(distance - aim) > aim) continue;
-        vector_advance(point, length, way, point);
-        return true;
-    }
-    return false;
-}
-
-/* An SDF knows its own slope. */
-PORTABLE static bool step_out_of_sdf(const Shape *shape, double distance, double local[3],
-                                     double point[3]) {
-    double slope[3], way[3];
+/* The same, of an SDF, which knows its own slope. */
+PORTABLE static void sdf_gradient(const Shape *shape, double local[3], double way[3]) {
+    double slope[3];
     FOR_AXES(a)
         local[a] /= shape->scale;
     sdf_slope(shape->data->sdf, local, slope);
@@ -135,7 +139,24 @@ PORTABLE static bool step_out_of_sdf(const Shape *shape, double distance, double
     FOR_AXES(a)
         way[a] = factor * (slope[0] * shape->axes[0][a] + slope[1] * shape->axes[1][a] +
                            slope[2] * shape->axes[2][a]);
-    return step_out(shape, distance, way, point);
+}
+
+/* The secant method, along a `way` that is close to the gradient. Returns false, and leaves the
+ * point as it was, if that does not soon bring it just outside. */
+PORTABLE static bool step_out(const Shape *shape, double distance, const double way[3],
+                              double point[3]) {
+    double aim = 2e-3 * shape->scale * shape->data->detail, length = 0, slope = 1, reached[3];
+    for (int round = 0; round < 4 && slope > LEAST_SLOPE; round++) {
+        double stride = (aim - distance) / slope, before = distance;
+        length += stride;
+        vector_advance(point, length, way, reached);
+        distance = shape_distance(shape, reached);
+        slope = (distance - before) / stride;
+        if (fabs(distance - aim) > aim) continue;
+        vector_advance(point, length, way, point);
+        return true;
+    }
+    return false;
 }
 
 /* The shortest way out within `reach`, of `way` and the 26 ways to a lattice's neighbours. */
@@ -160,10 +181,16 @@ PORTABLE static double shortest_exit(const Shape *shape, const double point[3], 
 
 /* Follows the gradient, or searches other directions if that leads to a face buried in the shape.
  * Returns false if it finds no way out. */
-PORTABLE static bool search_way_out(const Shape *shape, double distance, double point[3]) {
+PORTABLE static bool search_way_out(const Shape *shape, double distance, double local[3],
+                                    double point[3]) {
     enum { WIDENINGS = 8 };
     double detail = shape->scale * shape->data->detail, way[3];
+    if (shape->data->sdf) {
+        sdf_gradient(shape, local, way);
+        if (step_out(shape, distance, way, point)) return true;
+    }
     distance_gradient(shape, point, distance, 1e-3 * detail, way);
+    if (shape->kind == SHAPE_IMAGE && step_out(shape, distance, way, point)) return true;
     double reach = 0.05 * detail - 1.05 * distance;
     double exit = shape_first_along(shape, point, way, 0, reach, false);
     for (int widening = 0; exit >= reach; widening++) {
@@ -175,10 +202,10 @@ PORTABLE static bool search_way_out(const Shape *shape, double distance, double 
     return true;
 }
 
-PORTABLE_CALL bool shape_expel(const Shape *shape, double point[3]) {
-    if (shape->kind == SHAPE_BOX && !shape->inverted) return expel_from_box(shape, point);
-    double distance = shape_distance(shape, point), local[3];
+PORTABLE_CALL bool shape_expel_from(const Shape *shape, double distance, double point[3]) {
     if (!(distance < 0)) return false;
+    if (shape->kind == SHAPE_BOX && !shape->inverted) return expel_from_box(shape, point);
+    double local[3];
     shape_to_own_axes(shape, point, local);
     switch (shape->kind) {
     case SHAPE_BOX: /* inverted, so the point is beyond its faces */
@@ -197,8 +224,7 @@ PORTABLE_CALL bool shape_expel(const Shape *shape, double point[3]) {
         break;
     case ANY_SAMPLED:
     case ANY_COMPOSITE:
-        return (shape->data->sdf && step_out_of_sdf(shape, distance, local, point)) ||
-               search_way_out(shape, distance, point);
+        return search_way_out(shape, distance, local, point);
     }
     shape_from_own_axes(shape, local, point);
     return true;

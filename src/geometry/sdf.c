@@ -64,58 +64,101 @@ PORTABLE float leaf_distance(const Leaf *leaf, Fit fit, const float place[3]) {
     return fit_distance(leaf, fit, place);
 }
 
-/* A point that is `beyond` the SDF's box is brought into it. */
-FORMULA Fit find_leaf(const Sdf *sdf, const double point[3], Leaf *leaf, float place[3],
-                      double beyond[3]) {
-    int ticks[3], level = sdf->root_level, index = 0, stride = 1, octant;
+/* A point on its way down the octree. */
+typedef struct {
+    const Root *root;
+    const Branch *branch;
+    uint32_t code; /* of the octant that it is in */
+    int ticks[3], level, octant;
+    float rest[3];  /* of a tick */
+    double outside; /* its squared distance from the SDF's box, into which it is brought */
+} Descent;
+
+FORMULA void descent_begin(const Sdf *sdf, const double point[3], Descent *descent) {
+    int index = 0, stride = 1;
+    double beyond[3];
     FOR_AXES(a) {
         double inside = lesser(greater(point[a], sdf->min[a]), sdf->max[a]);
         double along = (inside - sdf->min[a]) * TICKS;
         beyond[a] = point[a] - inside;
-        ticks[a] = (int)along;
-        place[a] = (float)(along - ticks[a]);
-        index += stride * (ticks[a] >> level);
+        descent->ticks[a] = (int)along;
+        descent->rest[a] = (float)(along - descent->ticks[a]);
+        index += stride * (descent->ticks[a] >> sdf->root_level);
         stride *= sdf->counts[a];
     }
-    const Root *root = &sdf->roots[index];
-    const Branch *branch;
-    uint32_t code = FIT_COUNT;
-    do {
-        branch = &root->branches[code - FIT_COUNT];
-        level--;
-        octant = 0;
-        FOR_AXES(a)
-            octant |= (ticks[a] >> level & 1) << a;
-        code = branch->octants[octant];
-    } while (code >= FIT_COUNT);
-    const uint32_t *first = branch->samples + corner_sample(octant);
+    descent->outside = vector_dot(beyond, beyond);
+    descent->root = &sdf->roots[index];
+    descent->level = sdf->root_level;
+    descent->code = FIT_COUNT;
+}
+
+/* By one level. Returns whether there is another. */
+FORMULA bool descend(Descent *descent) {
+    int level = --descent->level, octant = 0;
+    FOR_AXES(a)
+        octant |= (descent->ticks[a] >> level & 1) << a;
+    descent->branch = &descent->root->branches[descent->code - FIT_COUNT];
+    descent->octant = octant;
+    descent->code = descent->branch->octants[octant];
+    return descent->code >= FIT_COUNT;
+}
+
+FORMULA Fit descent_end(const Descent *descent, Leaf *leaf, float place[3]) {
+    const uint32_t *first = descent->branch->samples + corner_sample(descent->octant);
     UNROLLED
     for (int corner = 0; corner < 8; corner++)
         leaf->corners[corner] = (int32_t)first[corner_sample(corner)];
-    leaf->samples = root->samples;
-    int side = 1 << level;
+    leaf->samples = descent->root->samples;
+    int side = 1 << descent->level;
     leaf->side = (float)side / TICKS;
     FOR_AXES(a)
-        place[a] = (place[a] + (float)(ticks[a] & (side - 1))) * (1 / (float)side);
-    return (Fit)code;
+        place[a] = (descent->rest[a] + (float)(descent->ticks[a] & (side - 1))) * (1 / (float)side);
+    return (Fit)descent->code;
+}
+
+FORMULA Descent descent_to(const Sdf *sdf, const double point[3]) {
+    Descent descent;
+    descent_begin(sdf, point, &descent);
+    while (descend(&descent)) {
+    }
+    return descent;
+}
+
+/* The surface is inside the box, so beyond it Pythagoras gives a lower bound. */
+FORMULA double distance_found(const Descent *descent) {
+    Leaf leaf;
+    float place[3];
+    Fit fit = descent_end(descent, &leaf, place);
+    double distance = fit_distance(&leaf, fit, place), outside = descent->outside;
+    return outside > 0 ? copysign(sqrt(distance * distance + outside), distance) : distance;
 }
 
 PORTABLE_CALL double sdf_distance(const Sdf *sdf, const double point[3]) {
-    Leaf leaf;
-    float place[3];
-    double beyond[3];
-    Fit fit = find_leaf(sdf, point, &leaf, place, beyond);
-    double distance = fit_distance(&leaf, fit, place), outside = vector_dot(beyond, beyond);
-    /* The surface is inside the box, so beyond it Pythagoras gives a lower bound. */
-    return outside > 0 ? copysign(sqrt(distance * distance + outside), distance) : distance;
+    Descent descent = descent_to(sdf, point);
+    return distance_found(&descent);
+}
+
+/* The points go down together, so that none waits for another's memory or its branches. */
+PORTABLE void sdf_distances(const Sdf *sdf, int count, const double (*points)[3],
+                            double *distances) {
+    Descent descents[MOST_POINTS], *going[MOST_POINTS];
+    for (int n = 0; n < count; n++)
+        descent_begin(sdf, points[n], going[n] = &descents[n]);
+    for (int left = count, kept = 0; left > 0; left = kept, kept = 0)
+        for (int n = 0; n < left; n++) {
+            going[kept] = going[n];
+            kept += descend(going[n]);
+        }
+    for (int n = 0; n < count; n++)
+        distances[n] = distance_found(&descents[n]);
 }
 
 PORTABLE_CALL void sdf_slope(const Sdf *sdf, const double point[3], double slope[3]) {
     Leaf leaf;
     float place[3];
-    double beyond[3];
     Corners sets[CORNER_SETS];
-    Fit fit = find_leaf(sdf, point, &leaf, place, beyond);
+    Descent descent = descent_to(sdf, point);
+    Fit fit = descent_end(&descent, &leaf, place);
     read_corners(&leaf, place, sets);
     if (fit == FIT_HIGHEST || fit == FIT_LOWEST) {
         float extreme = extreme_plane(sets, fit);

@@ -95,11 +95,26 @@ MassProperties shape_mass_properties(const Shape *shape);
  * a cut edge. Like every query, it may be called from many threads. */
 PORTABLE double shape_distance(const Shape *shape, const double point[3]);
 
+/* The same for up to MOST_POINTS points, which a processor finds sooner together. A GPU's threads
+ * have one each. */
+#ifdef __CUDACC__
+enum { MOST_POINTS = 1 };
+#else
+enum { MOST_POINTS = 16 };
+#endif
+PORTABLE void shape_distances(const Shape *shape, int count, const double (*points)[3],
+                              double *distances);
+
 /* No wall of the shape is thinner than this, which is 0 where that is not known. */
 PORTABLE double shape_least_thickness(const Shape *shape);
 
-/* Moves a point that is inside to the nearest point of the surface. Returns whether it moved. */
-PORTABLE bool shape_expel(const Shape *shape, double point[3]);
+/* Moves a point that is inside, at that distance, to the nearest point of the surface. Returns
+ * whether it moved. */
+PORTABLE bool shape_expel_from(const Shape *shape, double distance, double point[3]);
+
+PORTABLE static inline bool shape_expel(const Shape *shape, double point[3]) {
+    return shape_expel_from(shape, shape_distance(shape, point), point);
+}
 
 /* An axis-aligned box around the shape, the smallest for a primitive. It may be infinite. */
 void shape_bounds(const Shape *shape, double min[3], double max[3]);

@@ -27,6 +27,10 @@ ShapeStatus shape_adopt(Shape *shape, ShapeStatus status, ShapeData *data, const
 
 PORTABLE double shape_data_distance(const ShapeData *data, const double point[3]);
 
+/* Of data with an SDF. */
+PORTABLE void sampled_distances(const ShapeData *data, int count, const double (*points)[3],
+                                double *distances);
+
 /* From its centre and along its own axes, as if it were not inverted. */
 void shape_own_bounds(const Shape *shape, double min[3], double max[3]);
 
@@ -57,7 +61,7 @@ PORTABLE static inline double within(double value, double half) {
 
 /* The distance to the intersection of two shapes whose surfaces cross at right angles. */
 PORTABLE static inline double distance_to_both(double a, double b) {
-    return a > 0 && b > 0 ? sqrt(a * a + b * b) : greater(a, b);
+    return lesser(a, b) > 0 ? sqrt(a * a + b * b) : greater(a, b);
 }
 
 #endif

@@ -93,6 +93,23 @@ PORTABLE static inline void node_box_include(NodeBox *box, const int32_t node[3]
     }
 }
 
+PORTABLE static inline bool node_box_is_empty(const NodeBox *box) {
+    return box->min[0] > box->max[0];
+}
+
+/* A thread block's threads bring their boxes together, and each gets the least that holds all. */
+PORTABLE static inline NodeBox node_box_pooled(const NodeBox *own) {
+    BLOCK_SHARED NodeBox all;
+    if (thread_rank() == 0) all = NODE_BOX_EMPTY;
+    thread_block_sync();
+    FOR_AXES(a)
+        keep_extremes(&all.min[a], &all.max[a], own->min[a], own->max[a]);
+    thread_block_sync();
+    NodeBox pooled = all;
+    thread_block_sync();
+    return pooled;
+}
+
 PORTABLE static inline bool node_box_holds(const NodeBox *box, const int32_t node[3]) {
     FOR_AXES(a) {
         if (node[a] < box->min[a] || node[a] > box->max[a]) return false;

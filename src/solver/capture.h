@@ -56,10 +56,6 @@ FORMULA void totals_merge(Totals *__restrict__ totals, const LaneTotals *part) {
     }
 }
 
-FORMULA size_t capture_row(const Capture *capture, uint32_t id) {
-    return capture->ranks.count > 0 ? id_rank_of(&capture->ranks, id) : id;
-}
-
 FORMULA bool wants_state(const FrameArrays *out) {
     return out->stress || out->deformation_gradient || out->plastic_strain || out->plastic_volume ||
            out->dilation || out->velocity_gradient;
@@ -93,13 +89,17 @@ typedef struct {
     ParticleView first; /* of lane 0. The others' elements come next after its own. */
 } Observed;
 
+FORMULA double mass_in_lane(const Observed *p, int lane) {
+    return (double)LANE_OF(p->volume, lane) * LANE_OF(p->density, lane);
+}
+
 FORMULA void add_to_totals(const Observed *p, LaneTotals *totals) {
     const Glimpse *glimpse = &p->glimpse;
     const real *velocity = glimpse->velocity;
     real speed_squared =
         velocity[0] * velocity[0] + velocity[1] * velocity[1] + velocity[2] * velocity[2];
     FOR_EACH_LANE(lane) {
-        double mass = (double)LANE_OF(p->volume, lane) * LANE_OF(p->density, lane);
+        double mass = mass_in_lane(p, lane);
         FOR_AXES(a) {
             LANE_OF(totals->momentum[a], lane) += mass * LANE_OF(velocity[a], lane);
             LANE_OF(totals->first_moment[a], lane) += mass * glimpsed_position(glimpse, a, lane);
@@ -111,64 +111,90 @@ FORMULA void add_to_totals(const Observed *p, LaneTotals *totals) {
     totals->min_strain = real_min(where(p->lanes, p->strain), totals->min_strain);
 }
 
-FORMULA void capture_motion(const Capture *capture, const Observed *p) {
+/* The lanes in use, and the row of the frame for each. */
+typedef struct {
+    unsigned lanes;
+    size_t rows[LANES];
+} FrameRows;
+
+FORMULA void find_frame_rows(const Capture *capture, truth lanes, truth ids, FrameRows *found) {
+    found->lanes = lane_bits(lanes);
+    FOR_SET_BITS(lane, found->lanes) {
+        uint32_t id = (uint32_t)LANE_OF(ids, lane);
+        found->rows[lane] = capture->ranks.count > 0 ? id_rank_of(&capture->ranks, id) : id;
+    }
+}
+
+/* The lanes that have something to give an array. */
+#define FOR_STORED(lane, array, at) FOR_SET_BITS(lane, (array) ? (at)->lanes : 0)
+
+FORMULA void store_vectors(float (*array)[3], const FrameRows *at, const float values[3][LANES]) {
+    FOR_STORED(lane, array, at)
+        FOR_AXES(a)
+            array[at->rows[lane]][a] = values[a][lane];
+}
+
+FORMULA void capture_motion(const Capture *capture, const Observed *p, const FrameRows *at) {
     const Model *model = capture->model;
-    const FrameArrays *out = &capture->arrays;
     float position[3][LANES], velocity[3][LANES];
-    FOR_AXES(a)
+    FOR_AXES(a) {
+        double origin = model->origin[a] - capture->datum[a];
         FOR_EACH_LANE(lane) {
             position[a][lane] =
-                (float)(model->origin[a] - capture->datum[a] +
-                        model->units.length * glimpsed_position(&p->glimpse, a, lane));
+                (float)(origin + model->units.length * glimpsed_position(&p->glimpse, a, lane));
             velocity[a][lane] =
                 (float)(model->units.velocity * LANE_OF(p->glimpse.velocity[a], lane));
         }
-    FOR_SET_BITS(lane, lane_bits(p->lanes)) {
-        uint32_t id = (uint32_t)LANE_OF(p->ids, lane);
-        size_t row = capture_row(capture, id);
-        FOR_AXES(a) {
-            if (out->position) out->position[row][a] = position[a][lane];
-            if (out->velocity) out->velocity[row][a] = velocity[a][lane];
-        }
-        if (out->id) out->id[row] = id;
     }
+    store_vectors(capture->arrays.position, at, (const float(*)[LANES])position);
+    store_vectors(capture->arrays.velocity, at, (const float(*)[LANES])velocity);
+    FOR_STORED(lane, capture->arrays.id, at)
+        capture->arrays.id[at->rows[lane]] = (uint32_t)LANE_OF(p->ids, lane);
+}
+
+FORMULA ParticleView view_in_lane(const Observed *p, int lane) {
+    ParticleView view = p->first;
+    view.elements += lane * sizeof(float);
+    return view;
+}
+
+FORMULA int32_t body_in_lane(const Model *model, const Observed *p, int lane) {
+    if (!LANE_OF(p->is_solid, lane)) return -1;
+    ParticleView view = view_in_lane(p, lane);
+    return model->long_steps ? (int32_t)view_integer(&view, ELEMENT_OF(body)) : 0;
 }
 
 /* The average would mix a solid's stress into the liquid beside it, which in a long step has the
  * grid's pressure already. */
-FORMULA void capture_matter(const Capture *capture, const Observed *p) {
+FORMULA void capture_matter(const Capture *capture, const Observed *p, const FrameRows *at) {
     const Model *model = capture->model;
     const FrameArrays *out = &capture->arrays;
     real pressure = p->pressure;
     if (model->acoustics.wets_solids)
         pressure = choose(p->is_solid, pressure, p->density * p->pressure_impulse);
-    real pascals = (float)model->units.pressure * pressure;
-    bool needs_state = wants_state(out);
-    FOR_SET_BITS(lane, lane_bits(p->lanes)) {
-        size_t row = capture_row(capture, (uint32_t)LANE_OF(p->ids, lane));
-        int32_t material = LANE_OF(p->materials, lane);
-        ParticleView view = p->first;
-        view.elements += lane * sizeof(float);
-        if (out->pressure) out->pressure[row] = LANE_OF(pascals, lane);
-        if (out->density)
-            out->density[row] =
-                (float)model->substances[material].density / (1 + LANE_OF(p->strain, lane));
-        if (out->mass)
-            out->mass[row] = (float)(model->units.mass * ((double)LANE_OF(p->volume, lane) *
-                                                          LANE_OF(p->density, lane)));
-        if (out->material) out->material[row] = material;
-        if (out->body)
-            out->body[row] = !LANE_OF(p->is_solid, lane) ? -1
-                             : model->long_steps ? (int32_t)view_integer(&view, ELEMENT_OF(body))
-                                                 : 0;
-        if (needs_state) capture_state(capture, &view, LANE_OF(pressure, lane), row);
+    real pascals = (float)model->units.pressure * pressure, swelling = 1.0F + p->strain;
+    FOR_STORED(lane, out->pressure, at)
+        out->pressure[at->rows[lane]] = LANE_OF(pascals, lane);
+    FOR_STORED(lane, out->density, at)
+        out->density[at->rows[lane]] =
+            (float)model->substances[LANE_OF(p->materials, lane)].density / LANE_OF(swelling, lane);
+    FOR_STORED(lane, out->mass, at)
+        out->mass[at->rows[lane]] = (float)(model->units.mass * mass_in_lane(p, lane));
+    FOR_STORED(lane, out->material, at)
+        out->material[at->rows[lane]] = LANE_OF(p->materials, lane);
+    FOR_STORED(lane, out->body, at)
+        out->body[at->rows[lane]] = body_in_lane(model, p, lane);
+    FOR_STORED(lane, wants_state(out), at) {
+        ParticleView view = view_in_lane(p, lane);
+        capture_state(capture, &view, LANE_OF(pressure, lane), at->rows[lane]);
     }
 }
 
-FORMULA void capture_observed(const Capture *capture, const Observed *p, LaneTotals *totals) {
-    capture_motion(capture, p);
+FORMULA void capture_observed(const Capture *capture, const Observed *p, const FrameRows *at,
+                              LaneTotals *totals) {
+    capture_motion(capture, p, at);
     if (capture->is_plain) return;
-    capture_matter(capture, p);
+    capture_matter(capture, p, at);
     add_to_totals(p, totals);
 }
 
@@ -188,7 +214,9 @@ FORMULA void capture_particle(const Capture *capture, const ParticleView *partic
                                view_float(particle, ELEMENT_OF(pressure_impulse)),
                                pressure,
                                *particle};
-    capture_observed(capture, &observed, totals);
+    FrameRows at;
+    find_frame_rows(capture, true, observed.ids, &at);
+    capture_observed(capture, &observed, &at, totals);
 }
 #endif
 

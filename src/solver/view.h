@@ -143,7 +143,7 @@ FORMULA void glimpse_find(const Domain *domain, const Phase *phase, const Vicini
     }
     truth is_clear = vicinity && vicinity->nearby ? path_is_clear(room, offset, back) : lanes;
     FOR_SET_BITS(lane, lane_bits(lanes & truth_not(in_tank & is_clear)))
-    retrace_lane(domain, vicinity, LANE_OF(is_clear, lane), lane, offset, back, glimpse);
+        retrace_lane(domain, vicinity, LANE_OF(is_clear, lane), lane, offset, back, glimpse);
 }
 
 #if LANES == 1

@@ -65,7 +65,7 @@ bool poisson_prepare(Poisson *poisson, const PoissonProblem *problem) {
     RowSpanGrid *finest = poisson->levels;
     NodeBox cells = liquid_box(problem);
     poisson->level_count = 0;
-    if (cells.min[0] > cells.max[0]) return true;
+    if (node_box_is_empty(&cells)) return true;
 
     finest->threads = grid->threads;
     if (!row_spans_begin(finest, &cells, grid->period)) return false;

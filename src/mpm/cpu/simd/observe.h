@@ -41,33 +41,37 @@ FORMULA real place_strip(const Capture *capture, const Batch *batch, real nodes[
 
 /* A frame is in the order of ids, so its stores are scattered, and would wait for memory in turn.
  */
-FORMULA void fetch_frame_rows(const Capture *capture, const Packet *p) {
+STAGE void fetch_frame_rows(const Capture *capture, const Batch *batch, FrameRows *found) {
     const FrameArrays *out = &capture->arrays;
-    FOR_SET_BITS(lane, lane_bits(p->volume > 0.0F)) {
-        size_t row = capture_row(capture, (uint32_t)((truth)p->id)[lane]);
-#define FETCH_ROW(type, name, ...) \
-    if (out->name) __builtin_prefetch(out->name + row, 1);
-        FRAME_ARRAYS(FETCH_ROW)
-#undef FETCH_ROW
+    for (int n = 0; n < batch->count; n++) {
+        const Packet *p = batch_packet(batch, n);
+        find_frame_rows(capture, p->volume > 0.0F, (truth)p->id, &found[n]);
+        FOR_STORED(lane, out->position, &found[n]) {
+            size_t row = found[n].rows[lane];
+            __builtin_prefetch(out->position + row, 1);
+            if (out->velocity) __builtin_prefetch(out->velocity + row, 1);
+            if (out->pressure) __builtin_prefetch(out->pressure + row, 1);
+            if (out->density) __builtin_prefetch(out->density + row, 1);
+        }
     }
 }
 
 /* `pressure` is NULL unless it is averaged. */
 STAGE void observe_batch(const BlockMap *map, const Batch *batch, const Stencils *pressure,
-                         const Capture *shared, LaneTotals *totals) {
-    const Capture capture = *shared; /* no store to the frame can change a copy */
+                         const Capture *capture, LaneTotals *totals) {
     const Model *model = map->model;
-    real nodes[3], room = place_strip(&capture, batch, nodes);
+    real nodes[3], room = place_strip(capture, batch, nodes);
+    FrameRows rows[BATCH_PACKETS];
+    fetch_frame_rows(capture, batch, rows);
     for (int n = 0; n < batch->count; n++) {
         Packet *p = batch_packet(batch, n);
         batch_fetch(batch, n, 0, BYTES_BEFORE(affine), FAR);
         batch_fetch(batch, n, offsetof(Packet, previous_displacement), BYTES_BEFORE(air), FAR);
-        fetch_frame_rows(&capture, (const Packet *)batch->near[n]);
         Observed observed;
         observed.lanes = p->volume > 0.0F;
         observed.ids = (truth)p->id;
         real_copy(observed.glimpse.node, nodes, 3);
-        glimpse_find(&model->domain, &capture.phase, &batch->block->vicinity, room, observed.lanes,
+        glimpse_find(&model->domain, &capture->phase, &batch->block->vicinity, room, observed.lanes,
                      p->offset, p->displacement, p->previous_displacement, &observed.glimpse);
         observed.materials = (truth)p->material;
         observed.is_solid = model->has_solids ? solid_lanes(model, p) : splat_integer(0);
@@ -81,7 +85,7 @@ STAGE void observe_batch(const BlockMap *map, const Batch *batch, const Stencils
             observed.pressure = gather_value(pressure, 0, &basis);
         }
         observed.first = block_view(batch->block, &map->layout, batch->cell, p);
-        capture_observed(&capture, &observed, totals);
+        capture_observed(capture, &observed, &rows[n], totals);
     }
 }
 

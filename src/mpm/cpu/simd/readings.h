@@ -20,7 +20,7 @@ static void load_readings(const LiquidGrid *grid, const Brick *brick, const Bloc
     int32_t lines[TILE_PLANE], count = 0;
     for (int z = 0; z < TILE_SIDE; z++)
         FOR_SET_BITS(y, touched[z])
-    lines[count++] = z * TILE_SIDE + y;
+            lines[count++] = z * TILE_SIDE + y;
     for (int reading = 0; reading < READINGS; reading++) {
         const Channel from = grid->readings[reading];
         for (int n = 0; n < count && from.first; n++) {
