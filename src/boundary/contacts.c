@@ -146,7 +146,7 @@ PORTABLE static void share_out(const CutKernel *kernel, const Face *faces, Conta
     for (int sweep = 0; sweep < (count > 1 ? 7 : 2); sweep++)
         for (int n = 0; n < count; n++) {
             float change = sweep == 0
-                               ? fminf(faces[n].area / (4 * kernel->open), LONGEST_LEVER)
+                               ? real_min(faces[n].area / (4 * kernel->open), LONGEST_LEVER)
                                : real_max(real_dot(left, contacts[n].normal), -contacts[n].lever);
             contacts[n].lever += change;
             FOR_AXES(a)

@@ -93,13 +93,13 @@ PORTABLE void measure_zones(const Patch *patch, const double point[3], CutNode *
     cut->nozzle = NO_SHAPE;
     for (size_t n = 0; n < nearby->drains.count; n++) {
         const Shape *drain = &patch->domain->drains[selected(nearby->drains, n)].shape;
-        clearance = fmin(clearance, shape_distance(drain, point));
+        clearance = lesser(clearance, shape_distance(drain, point));
     }
     for (size_t n = 0; n < nearby->nozzles.count; n++) {
         uint32_t nozzle = selected(nearby->nozzles, n);
         double distance = shape_distance(&patch->domain->nozzles[nozzle].shape, point);
         if (distance < 1e-4) cut->nozzle = (int32_t)nozzle;
-        clearance = fmin(clearance, distance);
+        clearance = lesser(clearance, distance);
     }
     cut->clearance = (float)clearance;
 }
@@ -234,7 +234,7 @@ PORTABLE static float first_share(const CutNode *cut) {
     double first = quadratic_kernel_integral(-cut->owner_distances[0]);
     double both = first + quadratic_kernel_integral(-cut->owner_distances[1]);
     if (first == 0) return both == 0 && cut->nearest == cut->owners[0];
-    return (float)(first / fmax(first, fmin(both, 1.0 - cut->open)));
+    return (float)(first / greater(first, lesser(both, 1.0 - cut->open)));
 }
 
 /* ---- A whole patch ---- */

@@ -34,7 +34,7 @@ PORTABLE static inline float part_offset(int part, int axis) {
 }
 
 PORTABLE static inline float kernel_weight(Interpolation interpolation, float distance) {
-    return interpolation == INTERPOLATION_LINEAR ? fmaxf(1 - fabsf(distance), 0.0F)
+    return interpolation == INTERPOLATION_LINEAR ? (float)greater(1 - fabsf(distance), 0)
                                                  : quadratic_kernel(distance);
 }
 

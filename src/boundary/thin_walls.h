@@ -219,7 +219,7 @@ PORTABLE static inline Tangent parting_face(const Anchor *anchor, uint32_t seen)
                             count_bits(seen & directions_with(a, 1)));
     const Tangent *parting = anchor->faces;
     for (const Tangent *face = parting + 1; face < anchor->faces + ANCHOR_FACES; face++)
-        if (real_dot(face->normal, toward) < fminf(real_dot(parting->normal, toward), 0.0F))
+        if (real_dot(face->normal, toward) < negative_part(real_dot(parting->normal, toward)))
             parting = face;
     return *parting;
 }

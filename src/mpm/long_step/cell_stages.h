@@ -40,10 +40,10 @@ FORMULA real corner_open(const LiquidGrid *grid, Neighbour corner, truth split, 
     return where(corner_is_in_half(split, k, half), AT(NODE, corner, open));
 }
 
+/* Adds to `sums`. */
 FORMULA void sum_corners(const LiquidGrid *grid, Place place, truth split, int half,
                          CornerSums *sums) {
     bool near = row_has(grid, place, ROW_NEAR | ROW_SOLID);
-    memset(sums, 0, sizeof *sums);
     FOR_CORNERS(k) {
         Neighbour corner = corner_of(grid, place, k);
         real open = corner_open(grid, corner, split, k, half), volume = AT(NODE, corner, volume);
@@ -143,7 +143,7 @@ FORMULA void begin_shear(const LiquidGrid *grid, Place cell, real per_volume, tr
 FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int half) {
     const AcousticConstants *constants = &grid->constants;
     Place cell = half_of(grid, place, half);
-    CornerSums sums;
+    CornerSums sums = {0};
     sum_corners(grid, place, split, half, &sums);
     real volume = CELL(cell, volume);
     truth on_wall = sums.open<WALL_CELL_OPEN * CORNERS, has_liquid = volume> 1e-20F;

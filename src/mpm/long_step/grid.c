@@ -6,6 +6,9 @@
 
 static const double LEAST_SOFTNESS = 1.0 / 16;
 
+/* The filtered strain rate forgets this many times in a step. */
+static const float FILTER_RATE = 4;
+
 static void run_on_rows(SparseGrid *grid, GridStage stage) {
     grid->device->run(grid->device, &grid->view, stage, grid->view.row_count);
 }
@@ -128,6 +131,7 @@ void grid_begin_step(SparseGrid *grid, const StepPlan *plan) {
     LiquidGrid *view = &grid->view;
     view->substeps = plan->substeps;
     view->lead = plan->lead;
+    view->memory = fmaxf(0, 1 - FILTER_RATE / (float)plan->substeps);
     view->fullness = plan->fullness;
     view->correction = (float)(-expm1((double)(-plan->substeps * view->constants.correction_rate)) /
                                plan->substeps);

@@ -352,6 +352,7 @@ typedef struct LiquidGrid {
     float fullness;              /* zeta: the step's length over the longest that the flow allows */
     float sweep;                 /* how far any surface moves while the particles do */
     float correction;            /* the share of a volume error that a sub-step takes out */
+    float memory;                /* the share of the filtered strain rate that a sub-step keeps */
     float damping;               /* the share of all motion that a sub-step takes out */
     float gravity[3], gravity_size;
 } LiquidGrid;

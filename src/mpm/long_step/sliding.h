@@ -26,11 +26,11 @@ typedef struct {
     real slope[3]; /* the sum of o G over all the corners */
 } CellSurface;
 
+/* `surface` starts zeroed. */
 FORMULA void find_cell_surface(const LiquidGrid *grid, Place place, int half,
                                CellSurface *surface) {
     truth split = row_has(grid, place, ROW_SPLIT) ? CONTACT_BITS(place, split) : splat_integer(0);
     real total = splat(0);
-    memset(surface, 0, sizeof *surface);
     FOR_CORNERS(k) {
         Neighbour corner = corner_of(grid, place, k);
         real open = corner_open(grid, corner, split, k, half), weight = where(open < 1.0F, open);
@@ -94,7 +94,7 @@ FORMULA real turning_acceleration(const LiquidGrid *grid, Place place, const Cel
  * what the two add to the first sub-step's strain. */
 FORMULA real follow_surface(const LiquidGrid *grid, Place place, int half) {
     Place cell = half_of(grid, place, half);
-    CellSurface surface;
+    CellSurface surface = {0};
     find_cell_surface(grid, place, half, &surface);
     truth is_askew = real_dot(surface.normal, surface.normal) > 0.0F;
     FOR_AXES(a)

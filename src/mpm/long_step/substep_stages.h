@@ -11,9 +11,6 @@
 /* The weight of the rate terms in pressure and shear stress, which damp sound. */
 #define ACOUSTIC_DAMPING 0.25F
 
-/* The filtered strain rate forgets this many times in a step. */
-#define FILTER_RATE 4.0F
-
 /* A node that is less full than this is spray, and does not limit the step. */
 #define SPRAY_VOLUME 0.05F
 
@@ -144,12 +141,11 @@ FORMULA real advance_pressure(const LiquidGrid *grid, Place place, int half, rea
         ACOUSTIC(cell, least_pressure) = choose(ACOUSTIC(cell, strain) < 0.0F, CELL(cell, suction),
                                                 ACOUSTIC(cell, least_pressure));
     }
-    float memory = fmaxf(0.0F, 1 - FILTER_RATE / (float)grid->substeps);
     real drift = mul_add(splat(grid->lead - (float)grid->substep), ACOUSTIC(cell, advection),
                          ACOUSTIC(cell, source));
     real change = mul_add(ACOUSTIC(cell, gain), outflow, drift);
     real strain = ACOUSTIC(cell, strain) + change;
-    real filtered = mul_add(splat(memory), ACOUSTIC(cell, filtered), change);
+    real filtered = mul_add(splat(grid->memory), ACOUSTIC(cell, filtered), change);
     real damped = mul_add(splat(ACOUSTIC_DAMPING), filtered + change, strain);
     real pressure = real_max(ACOUSTIC(cell, least_pressure), -ACOUSTIC(cell, stiffness) * damped);
     ACOUSTIC(cell, strain) = strain;
@@ -162,8 +158,8 @@ FORMULA real advance_pressure(const LiquidGrid *grid, Place place, int half, rea
 /* Maxwell's model: the stress of a stiff elastic solid that relaxes to Newton's. It is stable at
  * any viscosity. */
 SELDOM void advance_shear(const LiquidGrid *grid, Place cell) {
-    real gradient[3][3], shear[DEVIATOR_SIZE], mass = SHEAR(cell, mass);
-    memset(gradient, 0, sizeof gradient);
+    real gradient[3][3] = {{splat(0)}, {splat(0)}, {splat(0)}};
+    real shear[DEVIATOR_SIZE], mass = SHEAR(cell, mass);
     FOR_CORNERS(k) {
         Neighbour corner = corner_of(grid, cell, k);
         FOR_AXES(a) {

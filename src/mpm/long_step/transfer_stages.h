@@ -104,8 +104,11 @@ FORMULA void fold_lines(const LiquidGrid *grid, const WallLines *lines, int axis
             *to += sign * *from;
         else
             real_store(to, real_load(to) + sign * real_load(from));
-        if (d >= DEPOSIT_FORCE && d < DEPOSIT_FORCE + 3)
-            memset(from, 0, (size_t)lines->count * sizeof *from);
+        if (d < DEPOSIT_FORCE || d >= DEPOSIT_FORCE + 3) continue;
+        if (lines->count == 1)
+            *from = 0;
+        else
+            real_store(from, splat(0));
     }
 }
 
