@@ -6,36 +6,47 @@
 #include "store/particle_columns.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* Carries the solver's particles to the room reserved for them in the file. */
 typedef struct {
-    const Scene *scene;
     Ledger *ledger;
     Replacement file;
-    uint64_t offsets[PARTICLE_COLUMN_COUNT]; /* where each column's next row goes */
+    ParticleColumn columns[PARTICLE_COLUMN_COUNT];
+    uint64_t offsets[PARTICLE_COLUMN_COUNT]; /* where each column's next row goes, or 0 */
     size_t held;
-    ParticleBatch batch;
+    char rows[BATCH_PARTICLES * sizeof(Particle)]; /* of each column in turn */
 } Stream;
 
+static char *rows_of(Stream *stream, int column) {
+    return stream->rows + BATCH_PARTICLES * stream->columns[column].offset;
+}
+
+/* The disk takes each batch while the next is packed. */
 static void flush(Stream *stream) {
     for (int c = 0; c < PARTICLE_COLUMN_COUNT; c++) {
-        if (!column_is_stored(stream->scene, c)) continue;
-        ParticleColumn column = particle_column(c);
-        size_t bytes = stream->held * array_row_bytes(&column.array);
-        batch_pack_column(&stream->batch, &column, stream->held);
-        replacement_write(&stream->file, stream->offsets[c], stream->batch.column, bytes);
+        if (!stream->offsets[c]) continue;
+        size_t bytes = stream->held * array_row_bytes(&stream->columns[c].array);
+        replacement_write(&stream->file, stream->offsets[c], rows_of(stream, c), bytes);
         stream->offsets[c] += bytes;
     }
+    if (stream->held == BATCH_PARTICLES)
+        sync_file_range(stream->file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     stream->held = 0;
 }
 
 static bool take_particles(void *user, const Particle *particles, size_t count) {
     Stream *stream = user;
-    for (size_t i = 0; i < count; i++) {
-        stream->batch.particles[stream->held++] = particles[i];
+    for (size_t taken = 0; count > 0; particles += taken, count -= taken) {
+        taken = count < BATCH_PARTICLES - stream->held ? count : BATCH_PARTICLES - stream->held;
+        for (int c = 0; c < PARTICLE_COLUMN_COUNT; c++)
+            if (stream->offsets[c])
+                column_pack(&stream->columns[c], particles, taken, rows_of(stream, c),
+                            stream->held);
+        stream->held += taken;
         if (stream->held == BATCH_PARTICLES) flush(stream);
     }
     return !stream->file.error;
@@ -98,7 +109,8 @@ pbmpm_status checkpoint_write(const char *path, const RunRecord *record, const S
                               const pbmpm_log *log) {
     Stream *stream = calloc(1, sizeof *stream);
     if (!stream) return write_status(path, ENOMEM, log);
-    stream->scene = record->history->scene;
+    for (int c = 0; c < PARTICLE_COLUMN_COUNT; c++)
+        stream->columns[c] = particle_column(c);
     stream->ledger = record->ledger;
     H5MemFile skeleton;
     int error = build_skeleton(record, sim, &skeleton, stream->offsets);

@@ -49,10 +49,11 @@ static void copy_rows(char *to, size_t to_stride, const char *from, size_t from_
             memcpy(to + row * to_stride + b, from + row * from_stride + b, ELEMENT_BYTES);
 }
 
-void batch_pack_column(ParticleBatch *batch, const ParticleColumn *column, size_t count) {
+void column_pack(const ParticleColumn *column, const Particle *particles, size_t count, char *rows,
+                 size_t first) {
     size_t bytes = array_row_bytes(&column->array);
-    copy_rows(batch->column, bytes, (char *)batch->particles + column->offset, sizeof(Particle),
-              bytes, count);
+    copy_rows(rows + first * bytes, bytes, (const char *)particles + column->offset,
+              sizeof(Particle), bytes, count);
 }
 
 void batch_unpack_column(ParticleBatch *batch, const ParticleColumn *column, size_t count) {

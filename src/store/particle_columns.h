@@ -24,6 +24,10 @@ ParticleColumn particle_column(int index);
 /* A scene's checkpoints leave out the fields of solids that it does not use. They are zero. */
 bool column_is_stored(const Scene *scene, int index);
 
+/* To a column's rows, from the `first` on. */
+void column_pack(const ParticleColumn *column, const Particle *particles, size_t count, char *rows,
+                 size_t first);
+
 /* Particles pass through in batches, so a checkpoint takes next to no memory. */
 enum { BATCH_PARTICLES = 1 << 14 };
 
@@ -32,7 +36,6 @@ typedef struct {
     char column[BATCH_PARTICLES * sizeof(Particle)]; /* one field of each, packed */
 } ParticleBatch;
 
-void batch_pack_column(ParticleBatch *batch, const ParticleColumn *column, size_t count);
 void batch_unpack_column(ParticleBatch *batch, const ParticleColumn *column, size_t count);
 
 #endif

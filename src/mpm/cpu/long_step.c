@@ -20,11 +20,11 @@ bool cpu_lay_out(void *state) {
         Occupancy *occupancy = &solver->occupancies[n];
         memcpy(occupancy->first_node, block->first_node, sizeof block->first_node);
         occupancy->tile = block->tile;
-        for (int row = 0; row < BRICK_ROWS; row++) {
-            unsigned cells = 0;
-            for (int x = 0; x < BLOCK_SIDE; x++)
-                cells |= (unsigned)(block->population[row * BLOCK_SIDE + x] > 0) << x;
-            occupancy->cells[row] = (uint8_t)cells;
+        for (int x = 0; x < BLOCK_SIDE; x++) {
+            uint64_t rows = 0;
+            for (int row = BRICK_ROWS; row-- > 0;)
+                rows = 2 * rows + (block->population[row * BLOCK_SIDE + x] > 0);
+            occupancy->rows[x] = rows;
         }
     }
     solver->host.threads = worth_threads(solver) ? solver->threads : 1;

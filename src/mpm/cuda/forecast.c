@@ -39,16 +39,12 @@ static double frame_bytes_per_particle(const OutputSettings *output) {
     return output->frames ? (double)total : 0;
 }
 
-/* Each thread that the GPU can hold has a stack, which is deeper for shapes. */
-static double stack_bytes(const Scene *scene, const Model *outline) {
-    enum { DEFAULT_STACK_BYTES = 1024 };
-    bool has_parts = false, has_shapes = outline->has_shapes;
+/* Each thread that the GPU can hold has a stack. */
+static double stack_bytes(const Scene *scene) {
+    bool has_parts = false;
     for (size_t s = 0; s < scene->owned_shape_count; s++)
         has_parts |= scene->owned_shapes[s].data->parts != NULL;
-    for (size_t p = 0; p < scene->probe_count; p++)
-        has_shapes |= scene->probes[p].kind == PROBE_VOLUME;
-    int each = has_shapes ? COLLIDER_STACK_BYTES : DEFAULT_STACK_BYTES;
-    return (double)gpu_facts()->threads * (has_parts ? COMPOSITE_STACK_BYTES : each);
+    return (double)gpu_facts()->threads * (has_parts ? COMPOSITE_STACK_BYTES : STACK_BYTES);
 }
 
 /* Without the context. */
@@ -61,7 +57,7 @@ static double gpu_bytes(const Scene *scene, const Workload *work) {
     double grid = (FEWEST_BLOCKS + peak->blocks) * bytes_per_block(&outline) +
                   grid_likely_bytes(&outline, peak);
     return particles * each + BLOCK_SLACK * (grid + solids_likely_bytes(&outline, work)) +
-           work->shape_bytes + stack_bytes(scene, &outline);
+           work->shape_bytes + stack_bytes(scene);
 }
 
 static double stepping_seconds(const Scene *scene, const Workload *work) {

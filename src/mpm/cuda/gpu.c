@@ -15,6 +15,7 @@ static void learn_facts(void) {
              device.name);
     facts.capability = 10 * device.major + device.minor;
     facts.bytes = device.totalGlobalMem;
+    facts.shared_bytes = device.sharedMemPerBlockOptin;
     facts.processors = device.multiProcessorCount;
     facts.threads = device.multiProcessorCount * device.maxThreadsPerMultiProcessor;
 }

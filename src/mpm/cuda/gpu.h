@@ -28,7 +28,7 @@ typedef struct {
     char description[300];
     int capability; /* 75 for 7.5 */
     int processors, threads;
-    size_t bytes;
+    size_t bytes, shared_bytes; /* the second is the most for a thread block */
 } GpuFacts;
 
 const GpuFacts *gpu_facts(void);
@@ -42,9 +42,9 @@ cudaError_t gpu_try(size_t *free_bytes);
 void gpu_open(Gpu *gpu);
 void gpu_close(Gpu *gpu);
 
-/* The stack that each thread needs among colliders, and among unions of the deepest nesting. It is
+/* The stack that each thread needs, and among unions of the deepest nesting. It is
  * set aside for as many threads as the GPU can hold. */
-enum { COLLIDER_STACK_BYTES = 4096, COMPOSITE_STACK_BYTES = 8192 };
+enum { STACK_BYTES = 4096, COMPOSITE_STACK_BYTES = 8192 };
 void gpu_reserve_stacks(Gpu *gpu, size_t bytes);
 
 /* Makes a lack of the host's memory a failure too. Returns `found`. */

@@ -65,15 +65,29 @@ size_t cuda_list_solids(void *state) {
     return gpu_wait(&solver->gpu) ? (size_t)counts.handles : 0;
 }
 
+/* Returns the bytes of their tiles. */
+static size_t lay_out_readings(LiquidGrid *grid) {
+    int32_t floats = 0;
+    for (Channel *reading = grid->readings; reading < grid->readings + TILED_READINGS; reading++) {
+        reading->tile_offset = floats;
+        floats += reading->first ? TILE_NODES : 0;
+    }
+    return (size_t)floats * sizeof(float);
+}
+
 StepOutcome cuda_grid_to_particles(void *state, const StepRequest *request) {
     CudaSolver *solver = state;
     const Model *model = solver->model;
     double since = clock_seconds();
     begin_sort(solver);
-    launch_transfer(solver, model->has_solids ? cuda_read_materials : cuda_read_liquids,
-                    slices_of_blocks(solver), 0);
-    if (model->has_shapes)
-        launch_transfer(solver, cuda_read_among_shapes, slices_of_blocks(solver), 0);
+    size_t tile_bytes = lay_out_readings(&solver->grid->view);
+    bool reads_tiles = solver->work.reads_tiles =
+        !model->has_solids && tile_bytes + sizeof(RowsAround) <= gpu_facts()->shared_bytes;
+    dim3 slices = slices_of_blocks(solver);
+    if (reads_tiles) launch_transfer(solver, cuda_read_tiles, slices, tile_bytes);
+    if (!reads_tiles || solver->grid->has_halves)
+        launch_transfer(solver, cuda_read_rows, slices, 0);
+    if (model->has_shapes) launch_transfer(solver, cuda_walk_among_shapes, slices, 0);
     gpu_wait(&solver->gpu);
     clock_lap(&since, &request->seconds[STAGE_G2P]);
     StepOutcome outcome = finish_moves(solver, request);

@@ -21,7 +21,7 @@ static void send_pack(Gpu *gpu, Pack *pack) {
 static MirroredShape copy_shape(Gpu *gpu, const ShapeData *data) {
     MirroredShape shape = {.data = data};
     Pack pack = {0};
-    gpu_reserve_stacks(gpu, data->parts ? COMPOSITE_STACK_BYTES : COLLIDER_STACK_BYTES);
+    if (data->parts) gpu_reserve_stacks(gpu, COMPOSITE_STACK_BYTES);
     shape_data_pack(data, &pack);
     if (!open_pack(gpu, &pack, &shape.memory, &(size_t){0})) return shape;
     shape.copy = shape_data_pack(data, &pack);

@@ -13,25 +13,27 @@ static void visit_parcel(CudaSolver *solver, size_t count, const NodeBox *region
     }
 }
 
+/* In the order of the blocks' positions, and a parcel at a time. */
 void cuda_visit(const void *state, const NodeBox *region, ParticleVisitor visitor, void *user) {
     CudaSolver *solver = (CudaSolver *)state; /* its particles stay as they are */
     Work *work = &solver->work;
-    size_t blocks = ensure_sorted(solver) ? gather_reports(solver, cuda_report_spans) : 0,
-           packed = 0;
-    for (size_t b = 0; b < blocks; b++) {
-        work->parcel_first = work->reports[b].span.first;
-        for (size_t left = work->reports[b].span.count; left > 0;) {
-            size_t room = solver->parcel_capacity - packed, taken = left < room ? left : room;
-            work->parcel = solver->gpu_parcel + packed;
-            work->parcel_count = (uint32_t)taken;
-            launch_threads(solver, cuda_pack_particles, taken);
-            work->parcel_first += work->parcel_count;
-            left -= taken;
-            packed = (packed + taken) % solver->parcel_capacity;
-            if (packed == 0) visit_parcel(solver, solver->parcel_capacity, region, visitor, user);
-        }
+    size_t blocks = ensure_sorted(solver) ? gather_reports(solver, cuda_report_spans) : 0;
+    uint32_t count = 0;
+    for (Report *report = work->reports; report < work->reports + blocks; report++) {
+        report->span.listed = count;
+        count += report->span.count;
     }
-    visit_parcel(solver, packed, region, visitor, user);
+    gpu_launch(&solver->gpu, cuda_list_spans, (dim3){(unsigned)blocks, 1, 1},
+               (dim3){BLOCK_THREADS, 1, 1}, 0, work);
+    work->parcel = solver->gpu_parcel;
+    for (work->parcel_first = 0; work->parcel_first < count;
+         work->parcel_first += work->parcel_count) {
+        size_t left = count - work->parcel_first;
+        work->parcel_count =
+            (uint32_t)(left < solver->parcel_capacity ? left : solver->parcel_capacity);
+        launch_threads(solver, cuda_pack_particles, work->parcel_count);
+        visit_parcel(solver, work->parcel_count, region, visitor, user);
+    }
 }
 
 /* ---- Queries ---- */
@@ -47,7 +49,6 @@ static void ask(void *state, const NodeBox *region, const Query *query, Answer *
     work->region = *region;
     work->query = *query;
     work->query.model = work->model;
-    if (query->kind == QUERY_VOLUME) gpu_reserve_stacks(gpu, COLLIDER_STACK_BYTES);
     work->query.shape = mirror_shape(&solver->mirror, gpu, query->shape);
 
     const SiteLattice *lattice = &query->lattice;

@@ -78,7 +78,7 @@ static void *create(const Model *model, int threads) {
 
     gpu_open(gpu);
     gpu_open(&solver->delivery.gpu);
-    if (model->has_shapes) gpu_reserve_stacks(gpu, COLLIDER_STACK_BYTES);
+    gpu_reserve_stacks(gpu, STACK_BYTES);
     allocate_zeros(gpu, &work->counters, sizeof *work->counters);
     gpu_allocate_shared(gpu, &solver->counters, sizeof *solver->counters);
     gpu_allocate_shared(gpu, &solver->parcel, solver->parcel_capacity * sizeof(Particle));

@@ -37,6 +37,7 @@ void lay_out_tiles(const Model *model, Work *work) {
     if (!model->long_steps) return;
     work->first_deposit = model->acoustics.has_tension ? SUM_PRESSURE : 0;
     work->tile_channels = work->first_deposit + deposit_channels(model, (int[DEPOSITS]){0});
+    if (work->tile_channels <= SUM_LAYER && model->has_solids) work->tile_channels = SUM_LAYER + 1;
 }
 
 double bytes_per_block(const Model *model) {

@@ -54,6 +54,9 @@ enum {
 /* A long step's P2G makes this many deposits on nodes at a time, and as many in cells. */
 enum { GROUP_DEPOSITS = 4, DEPOSIT_GROUPS = (CELL_DEPOSITS + GROUP_DEPOSITS - 1) / GROUP_DEPOSITS };
 
+/* Its G2P may copy tiles of these readings, which are all but those of second halves. */
+enum { TILED_READINGS = NODE_READINGS + CELL_READINGS };
+
 /* A node's contacts, in the order in which they act. */
 typedef struct ContactLink {
     Contact contact;
@@ -112,7 +115,7 @@ typedef struct {
         Answer answer;
         Totals totals;
         struct {
-            uint32_t first, count;
+            uint32_t first, count, listed; /* the last is how many earlier reports have */
         } span;
     };
 } Report;
@@ -160,7 +163,8 @@ typedef struct {
 
     float gravity[3];
     int iteration, layer;
-    int half; /* of the cells, that a long step's P2G is filling */
+    int half;         /* of the cells, that a long step's P2G is filling */
+    bool reads_tiles; /* its G2P does, where no node is hidden */
 
     /* For reading and writing particles. */
     Report *reports;
@@ -230,6 +234,7 @@ DECLARE_KERNEL(advance_liquids);
 DECLARE_KERNEL(advance_materials);
 DECLARE_KERNEL(place_among_boundaries);
 DECLARE_KERNEL(report_spans);
+DECLARE_KERNEL(list_spans);
 DECLARE_KERNEL(capture_frame);
 DECLARE_KERNEL(answer_query);
 DECLARE_KERNEL(note_occupancies);
@@ -239,9 +244,9 @@ TRANSFER_KERNEL(deposit_motion, 2);
 TRANSFER_KERNEL(deposit_forces, 2);
 TRANSFER_KERNEL(deposit_mixture, 2);
 TRANSFER_KERNEL(hand_out_solids, 0);
-TRANSFER_KERNEL(read_liquids, 2);
-TRANSFER_KERNEL(read_materials, 1);
-TRANSFER_KERNEL(read_among_shapes, 1);
+TRANSFER_KERNEL(read_tiles, 2);
+TRANSFER_KERNEL(read_rows, 1);
+TRANSFER_KERNEL(walk_among_shapes, 2);
 
 #define DECLARE_STAGE_KERNEL(name, flags) STAGE_KERNEL(name);
 GRID_STAGES(DECLARE_STAGE_KERNEL)

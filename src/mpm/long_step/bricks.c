@@ -4,38 +4,45 @@
 
 /* ---- Finding bricks ---- */
 
-static size_t first_slot(const BrickSet *set, const int32_t first_node[3]) {
-    uint64_t key = 0;
+/* Never 0. */
+static uint64_t key_of(const int32_t first_node[3]) {
+    enum { BITS = 21 };
+    uint64_t key = 1;
     FOR_AXES(a)
-        key = (key + (uint32_t)first_node[a]) * 0x9e3779b97f4a7c15ULL;
-    return (size_t)(key >> 32) & (set->slot_count - 1);
+        key = key << BITS | ((uint32_t)first_node[a] & ((1U << BITS) - 1));
+    return key;
 }
 
 /* The slot that has a brick, or else the free one where it would go. */
-static int32_t *slot_of(const BrickSet *set, const int32_t first_node[3]) {
-    size_t slot = first_slot(set, first_node);
-    while (set->slots[slot] && memcmp(set->bricks[set->slots[slot] - 1].first_node, first_node,
-                                      3 * sizeof *first_node) != 0)
+static BrickSlot *slot_of(const BrickSet *set, uint64_t key) {
+    size_t slot = (size_t)((key ^ key >> 29) * 0x9e3779b97f4a7c15ULL >> 32) & (set->slot_count - 1);
+    while (set->slots[slot].key && set->slots[slot].key != key)
         slot = (slot + 1) & (set->slot_count - 1);
     return &set->slots[slot];
 }
 
+static void enter(BrickSet *set, size_t brick) {
+    uint64_t key = key_of(set->bricks[brick].first_node);
+    *slot_of(set, key) = (BrickSlot){key, (int32_t)brick};
+}
+
 static int32_t find(const BrickSet *set, const int32_t first_node[3]) {
-    return set->slots ? *slot_of(set, first_node) - 1 : -1;
+    const BrickSlot *slot = set->slots ? slot_of(set, key_of(first_node)) : NULL;
+    return slot && slot->key ? slot->brick : -1;
 }
 
 static bool make_room(BrickSet *set) {
     if (!ARRAY_MAKE_ROOM(set->bricks, set->count, set->capacity) ||
         !ARRAY_MAKE_ROOM(set->memories, set->count, set->memory_capacity))
         return false;
-    if (set->slots && set->slot_count >= 2 * set->capacity) return true;
-    int32_t *slots = calloc(2 * set->capacity, sizeof *slots);
+    if (set->slots && set->slot_count >= 4 * set->capacity) return true;
+    BrickSlot *slots = calloc(4 * set->capacity, sizeof *slots);
     if (!slots) return false;
     free(set->slots);
     set->slots = slots;
-    set->slot_count = 2 * set->capacity;
+    set->slot_count = 4 * set->capacity;
     for (size_t n = 0; n < set->count; n++)
-        *slot_of(set, set->bricks[n].first_node) = (int32_t)n + 1;
+        enter(set, n);
     return true;
 }
 
@@ -115,6 +122,23 @@ static bool has_changed(const Domain *domain, const BrickMemory *before, const B
            list_length(before, LIST_EDITS) != list_length(now, LIST_EDITS);
 }
 
+/* Makes the last brick and those around it each other's neighbours. */
+static void meet_neighbours(BrickMap *map) {
+    int32_t index = (int32_t)map->now.count - 1, around[3][3];
+    Brick *bricks = map->now.bricks, *brick = &bricks[index];
+    FOR_AXES(a)
+        FOR_AXES(n)
+            around[a][n] = domain_wrap(map->domain, a, brick->first_node[a] + ROW_NODES * (n - 1));
+    for (int k = 0, direction = 0; k < 3; k++)
+        FOR_AXES(j)
+            FOR_AXES(i) {
+                int32_t other =
+                    find(&map->now, (int32_t[3]){around[0][i], around[1][j], around[2][k]});
+                if (other >= 0) bricks[other].neighbours[direction_opposite(direction)] = index;
+                brick->neighbours[direction++] = other;
+            }
+}
+
 /* Returns its index, or -1 if memory runs out. */
 static int32_t open_brick(BrickMap *map, const int32_t first_node[3]) {
     BrickSet *now = &map->now;
@@ -132,7 +156,8 @@ static int32_t open_brick(BrickMap *map, const int32_t first_node[3]) {
         map->before.bricks[earlier].contacts = 0;
         if (!has_changed(map->domain, before, memory)) memory->known_rows = before->known_rows;
     }
-    *slot_of(now, first_node) = (int32_t)++now->count;
+    enter(now, now->count++);
+    meet_neighbours(map);
     return (int32_t)now->count - 1;
 }
 
@@ -140,10 +165,12 @@ static int32_t open_brick(BrickMap *map, const int32_t first_node[3]) {
 
 /* The rows from `first` to `last` along y or z, in a brick's mask. */
 static uint64_t rows_between(int axis, int first, int last) {
-    uint64_t line = axis == 1 ? 0x0101010101010101ULL : 0xff, rows = 0;
-    for (int n = first > 0 ? first : 0; n <= last && n < ROW_NODES; n++)
-        rows |= line << (axis == 1 ? n : ROW_NODES * n);
-    return rows;
+    if (first >= ROW_NODES || last < 0) return 0;
+    int stride = axis == 1 ? 1 : ROW_NODES;
+    uint64_t line = axis == 1 ? 0xff : UINT64_MAX;
+    uint64_t rows = line << stride * (first > 0 ? first : 0) &
+                    line >> stride * (last < ROW_NODES ? ROW_NODES - 1 - last : 0);
+    return axis == 1 ? rows * 0x0101010101010101ULL : rows;
 }
 
 /* The rows within `reach` along y or z of some rows of a brick, in the brick `step` from it. */
@@ -159,37 +186,43 @@ static uint64_t rows_reached(uint64_t rows, int axis, int reach, int step) {
     return reached;
 }
 
-/* Leaves out those more than a node beyond the tank. Returns false if memory runs out. */
-static bool add_rows(BrickMap *map, const int32_t first_node[3], uint64_t rows) {
+/* Leaves out those more than a node beyond the tank. `index` is the brick's, or -1 if that is not
+ * known. Returns false if memory runs out. */
+static bool add_rows(BrickMap *map, int32_t index, const int32_t first_node[3], uint64_t rows) {
     const int *cells = map->domain->cells;
     if (first_node[0] > cells[0] + 1 || first_node[0] + ROW_NODES < 0) return true;
-    for (int a = 1; a < 3 && rows; a++)
+    for (int a = 1; a < 3; a++)
         rows &= rows_between(a, -1 - first_node[a], cells[a] + 1 - first_node[a]);
-    int32_t index = rows ? open_brick(map, first_node) : 0;
-    if (rows && index >= 0) map->now.bricks[index].rows |= rows;
+    if (!rows) return true;
+    if (index < 0) index = open_brick(map, first_node);
+    if (index >= 0) map->now.bricks[index].rows |= rows;
     return index >= 0;
 }
 
 /* A particle touches the nodes next to its own. Beside a collider, their cells may have closed
  * corners one further. */
-static bool add_rows_around(BrickMap *map, const Occupancy *block, const BrickMemory *memory) {
+static bool add_rows_around(BrickMap *map, const Occupancy *block, size_t index) {
+    const BrickMemory *memory = &map->now.memories[index];
     int reach =
         map->reaches_further || memory->lists[LIST_DRAINS] > memory->lists[LIST_FIXED] ? 2 : 1;
-    const unsigned edge = (1U << reach) - 1, wanted[3] = {edge, 0xff, edge << (ROW_NODES - reach)};
-    FOR_AXES(i) {
-        uint64_t occupied = 0;
-        for (int row = 0; row < BRICK_ROWS; row++)
-            occupied |= (uint64_t)((block->cells[row] & wanted[i]) != 0) << row;
-        for (int j = -1; j <= 1; j++) {
-            uint64_t across = rows_reached(occupied, 1, reach, j);
+    uint64_t occupied[3] = {0}; /* that reach the brick before, this one, and the next */
+    for (int x = 0; x < ROW_NODES; x++) {
+        occupied[0] |= x < reach ? block->rows[x] : 0;
+        occupied[1] |= block->rows[x];
+        occupied[2] |= x >= ROW_NODES - reach ? block->rows[x] : 0;
+    }
+    FOR_AXES(i)
+        FOR_AXES(j) {
+            uint64_t across = rows_reached(occupied[i], 1, reach, j - 1);
             for (int k = -1; k <= 1 && across; k++) {
+                int direction = direction_of(i - 1, j - 1, k);
                 int32_t first_node[3];
-                step_to_brick(map->domain, block->first_node, direction_of(i - 1, j, k),
-                              first_node);
-                if (!add_rows(map, first_node, rows_reached(across, 2, reach, k))) return false;
+                step_to_brick(map->domain, block->first_node, direction, first_node);
+                if (!add_rows(map, map->now.bricks[index].neighbours[direction], first_node,
+                              rows_reached(across, 2, reach, k)))
+                    return false;
             }
         }
-    }
     return true;
 }
 
@@ -222,7 +255,7 @@ static bool add_rows_under(BrickMap *map, const PosedCollider *body) {
                 step_to_brick(map->domain, at, HERE, first_node);
                 uint64_t rows = rows_between(1, nodes.min[1] - at[1], nodes.max[1] - at[1]) &
                                 rows_between(2, nodes.min[2] - at[2], nodes.max[2] - at[2]);
-                if (!add_rows(map, first_node, rows)) return false;
+                if (!add_rows(map, -1, first_node, rows)) return false;
             }
     return true;
 }
@@ -263,16 +296,11 @@ static bool hand_out_contacts(BrickMap *map) {
 }
 
 /* Returns false if there are more rows than their indices can count. */
-static bool link_bricks(BrickMap *map) {
+static bool number_rows(BrickMap *map) {
     map->row_count = 1;
     for (Brick *brick = map->now.bricks; brick < map->now.bricks + map->now.count; brick++) {
         brick->first_row = map->row_count;
         map->row_count += count_bits(brick->rows);
-        for (int direction = 0; direction < DIRECTIONS; direction++) {
-            int32_t first_node[3];
-            step_to_brick(map->domain, brick->first_node, direction, first_node);
-            brick->neighbours[direction] = find(&map->now, first_node);
-        }
     }
     return map->now.count < INT32_MAX / (BRICK_ROWS * ROW_NODES);
 }
@@ -288,8 +316,8 @@ bool bricks_arrange(BrickMap *map, const Occupancy *blocks, size_t count) {
         map->now.bricks[n].tile = blocks[n].tile;
     }
     for (size_t n = 0; n < count; n++)
-        if (!add_rows_around(map, &blocks[n], &map->now.memories[n])) return false;
-    return add_rows_under_wet_bodies(map, count) && hand_out_contacts(map) && link_bricks(map);
+        if (!add_rows_around(map, &blocks[n], n)) return false;
+    return add_rows_under_wet_bodies(map, count) && hand_out_contacts(map) && number_rows(map);
 }
 
 /* The least box of whole rows that has some rows. They are then known. */

@@ -8,7 +8,7 @@
 /* A block of particles: those nearest to the nodes of one brick. */
 typedef struct {
     int32_t first_node[3];
-    uint8_t cells[BRICK_ROWS]; /* for each row, a bit for each node that has particles */
+    uint64_t rows[ROW_NODES]; /* by x: a bit for each row whose node there has particles */
     const float *tile;
 } Occupancy;
 
@@ -21,10 +21,15 @@ typedef struct {
 } BrickMemory;
 
 typedef struct {
+    uint64_t key; /* 0 if it is free */
+    int32_t brick;
+} BrickSlot;
+
+typedef struct {
     Brick *bricks;
     BrickMemory *memories;
     size_t count, capacity, memory_capacity;
-    int32_t *slots; /* a hash table of one more than each brick's index */
+    BrickSlot *slots; /* a hash table */
     size_t slot_count;
     uint32_t *indices; /* of nearby shapes */
     size_t index_count, index_capacity;

@@ -4,7 +4,7 @@
 
 #include "solver/float_mode.h"
 
-enum { CHUNKS_A_THREAD = 4 };
+enum { CHUNKS_A_THREAD = 4, CHUNK_CELLS = 512 };
 
 /* With fewer rows or items for each thread, a stage is over before they could all be woken. */
 static int fewest_for_a_thread(GridStage stage) {
@@ -15,6 +15,7 @@ static int fewest_for_a_thread(GridStage stage) {
         return 1;
     case GRID_link_rows:
         GROUP_STAGES(CASE_OF)
+        PACKET_STAGES(CASE_OF)
         CELL_STAGES(CASE_OF)
         return 4;
     default:
@@ -84,8 +85,9 @@ static void take_loops(StageLoops *loops, const StageLoops *from) {
 }
 
 HostDevice host_device(int lanes, int threads) {
-    HostDevice host = {
-        {threads, threads, allocate, copy, copy, clear, run, mirror}, stage_loops_scalar, threads};
+    HostDevice host = {{threads, threads, CHUNK_CELLS, allocate, copy, copy, clear, run, mirror},
+                       stage_loops_scalar,
+                       threads};
     take_loops(&host.loops, &solid_loops_scalar);
     if (lanes == 1) return host;
     take_loops(&host.loops, FOR_LANES(stage_loops, lanes));

@@ -246,7 +246,7 @@ PORTABLE static inline int cell_reading(int half, int reading) {
 typedef struct {
     float *first; /* NULL if this step has no use for it */
     int32_t row_floats;
-    int32_t tile_offset; /* of a deposit, in floats from the start of a block's tile */
+    int32_t tile_offset; /* in floats, among a block's tiles of the deposits or of the readings */
 } Channel;
 
 PORTABLE static inline float *channel_row(const Channel *channel, int32_t row) {

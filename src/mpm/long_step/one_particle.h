@@ -20,40 +20,41 @@ FORMULA float read_cells(const LiquidGrid *grid, const Site *site, CellReading r
 
 #include "mpm/long_step/particle_step.h"
 
-enum { NEAR_SHAPES = DIVERGED - 1 };
-
-/* Leaves an offset that may be of any size. Returns PLACED, DIVERGED, or a drain's outlet. `solids`
- * is whether the scene may have any. Without `shapes` it gives up on a particle that may meet one,
- * and returns NEAR_SHAPES. */
-FORMULA int advance_particle(const LiquidGrid *grid, const Brick *brick, Place node,
-                             const Site *site, bool solids, bool shapes, Particle *p) {
+/* Gives the particle its travel, and makes that move if it surely meets no shape. Returns whether
+ * it did. `solids` is whether the scene may have any. */
+FORMULA bool read_particle(const LiquidGrid *grid, const Brick *brick, Place node, const Site *site,
+                           bool solids, Particle *p, float travel[3]) {
     const Model *model = grid->model;
-    bool is_solid = solids && model_is_solid(model, p->material);
-    Liquid liquid = liquid_from(&model->liquids[p->material]);
-    Move move;
-    if (is_solid) {
-        real_copy(move.travel, p->travel, 3);
+    if (solids && model_is_solid(model, p->material)) {
+        real_copy(travel, p->travel, 3);
     } else {
-        Reader reader = reader_of(grid, site, row_has(grid, node, ROW_NEAR));
-        read_grid(&reader, &liquid, true, p, move.travel);
+        Liquid liquid = liquid_from(&model->liquids[p->material]);
+        Reader reader;
+        reader_begin(grid, site, row_has(grid, node, ROW_NEAR), &reader);
+        read_grid(&reader, &liquid, true, p, travel);
     }
-    int fate = PLACED;
-    if (!model->has_shapes ||
-        path_is_clear(room_around(grid, brick, CONTACT(node, clearance)), p->offset, move.travel)) {
-        FOR_AXES(a)
-            p->offset[a] += move.travel[a];
-    } else if (!shapes) {
-        return NEAR_SHAPES;
-    } else {
-        real_copy(move.offset, p->offset, 3);
-        real_copy(move.velocity, p->displacement, 3);
-        move.mass = p->volume * liquid.density;
-        move.duration = travel_time(grid);
-        move.is_solid = is_solid;
-        fate = move_among_shapes(grid, brick, p->node, &move);
-        real_copy(p->offset, move.offset, 3);
-        real_copy(p->displacement, move.velocity, 3);
-        if (move.is_held) memset(p->affine, 0, sizeof p->affine);
+    bool is_clear =
+        !model->has_shapes ||
+        path_is_clear(room_around(grid, brick, CONTACT(node, clearance)), p->offset, travel);
+    FOR_AXES(a)
+        p->offset[a] += is_clear ? travel[a] : 0;
+    return is_clear;
+}
+
+/* Makes any other move. Returns as follow_path() does. */
+FORMULA int walk_particle(const LiquidGrid *grid, const Brick *brick, const float travel[3],
+                          Particle *p) {
+    Move move = move_of(grid, p->material, p->volume);
+    const int32_t node[3] = {p->node[0], p->node[1], p->node[2]};
+    real_copy(move.travel, travel, 3);
+    real_copy(move.offset, p->offset, 3);
+    real_copy(move.velocity, p->displacement, 3);
+    int fate = move_among_shapes(grid, brick, node, &move);
+    FOR_AXES(a) {
+        p->offset[a] = move.offset[a];
+        p->displacement[a] = move.velocity[a];
+        FOR_AXES(b)
+            p->affine[a][b] = move.is_held ? 0 : p->affine[a][b];
     }
     return fate;
 }

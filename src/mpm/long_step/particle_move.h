@@ -12,6 +12,19 @@ typedef struct {
     bool is_held; /* set if it was in a nozzle, and so has no affine motion */
 } Move;
 
+/* From the middle of this step to the middle of the next. */
+FORMULA float travel_time(const LiquidGrid *grid) {
+    return (float)grid->substeps - grid->lead + grid->next_lead;
+}
+
+/* With all but its vectors. */
+PORTABLE static inline Move move_of(const LiquidGrid *grid, uint32_t material, float volume) {
+    const Model *model = grid->model;
+    return (Move){.mass = volume * model->liquids[material].density,
+                  .duration = travel_time(grid),
+                  .is_solid = model_is_solid(model, material)};
+}
+
 /* What is left of a node's clearance once the bodies have moved. */
 FORMULA real room_around(const LiquidGrid *grid, const Brick *brick, real clearance) {
     return real_min(clearance - (brick->near_body ? grid->sweep : 0),

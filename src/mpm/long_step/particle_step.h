@@ -8,6 +8,7 @@
 #define PBMPM_MPM_LONG_STEP_PARTICLE_STEP_H
 
 #include "materials/herschel_bulkley.h"
+#include "mpm/long_step/particle_move.h"
 #include "mpm/long_step/shifting.h"
 
 /* APIC's affine part keeps a spin that the grid cannot see. It is damped at this many times the
@@ -56,15 +57,20 @@ typedef struct {
     real per_weight, weight_gradient[3];
 } Reader;
 
-/* `partial` must hold wherever some node may be missing. Elsewhere nothing is divided. */
-FORMULA Reader reader_of(const LiquidGrid *grid, const Seen *seen, truth partial) {
-    Reader reader = {grid, seen, any_lane(partial), splat(1), {splat(0), splat(0), splat(0)}};
-    if (!reader.is_partial) return reader;
-    real gradient[3], weight = read_nodes(grid, seen, READ_NODE_ACTIVE, gradient);
-    reader.per_weight = choose(partial, where(weight > 1e-4F, 1.0F / weight), splat(1));
+/* `partial` must hold wherever some node may be missing. Elsewhere nothing is divided. If this
+ * returned the reader, nvcc would keep all that it points to in memory. */
+FORMULA void reader_begin(const LiquidGrid *grid, const Seen *seen, truth partial, Reader *reader) {
+    real gradient[3] = {splat(0)};
+    reader->grid = grid;
+    reader->seen = seen;
+    reader->is_partial = any_lane(partial);
+    reader->per_weight = splat(1);
+    if (reader->is_partial) {
+        real weight = read_nodes(grid, seen, READ_NODE_ACTIVE, gradient);
+        reader->per_weight = choose(partial, where(weight > 1e-4F, 1.0F / weight), splat(1));
+    }
     FOR_AXES(a)
-        reader.weight_gradient[a] = where(partial, gradient[a]);
-    return reader;
+        reader->weight_gradient[a] = where(partial, gradient[a]);
 }
 
 FORMULA real read_field(const Reader *reader, int reading, real gradient[3]) {
@@ -194,11 +200,6 @@ FORMULA void read_liquid_state(const Reader *reader, const Liquid *liquid, truth
     turn_stress(angle, T);
     FOR_DEVIATOR(n)
         p->deviatoric_impulse[n] = choose(is_liquid, T[n], p->deviatoric_impulse[n]);
-}
-
-/* From the middle of this step to the middle of the next. */
-FORMULA float travel_time(const LiquidGrid *grid) {
-    return (float)grid->substeps - grid->lead + grid->next_lead;
 }
 
 /* The drift-flux model. All liquids share the grid's velocity, so where they are stirred finer than

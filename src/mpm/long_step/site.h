@@ -10,6 +10,10 @@ typedef struct {
     int lanes[3];
     float weights[3][3], slopes[3][3]; /* by axis: w, and what gives D */
     float offset[3];
+
+    /* Where none is hidden, tiles may be read in place of the rows. */
+    bool is_tiled;
+    const float *corner; /* of its stencil, in the first */
 } Site;
 
 /* As in a ContactRow, for the side that a point is on. */
@@ -29,15 +33,28 @@ FORMULA Sight sight_from(const LiquidGrid *grid, Place node, const float offset[
 }
 
 /* With quadratic weights. */
-FORMULA void site_locate(const LiquidGrid *grid, Place node, const float offset[3], Site *site) {
-    Sight sight = sight_from(grid, node, offset);
+FORMULA void site_weigh(const float offset[3], Site *site) {
     FOR_AXES(a) {
-        site->lanes[a] = (node.lane + a - 1) & (ROW_NODES - 1);
         site->offset[a] = offset[a];
         quadratic_weights(offset[a], site->weights[a]);
         FOR_AXES(i)
             site->slopes[a][i] = 4 * site->weights[a][i] * ((float)(i - 1) - offset[a]);
     }
+}
+
+FORMULA void site_locate_in_tiles(const float *corner, const float offset[3], Site *site) {
+    site_weigh(offset, site);
+    site->is_tiled = true;
+    site->corner = corner;
+}
+
+FORMULA void site_locate(const LiquidGrid *grid, Place node, const float offset[3], Site *site) {
+    Sight sight = sight_from(grid, node, offset);
+    site_weigh(offset, site);
+    site->is_tiled = false;
+    site->corner = NULL;
+    FOR_AXES(i)
+        site->lanes[i] = (node.lane + i - 1) & (ROW_NODES - 1);
     FOR_AXES(k)
         FOR_AXES(j)
             FOR_AXES(i) {
@@ -59,6 +76,13 @@ FORMULA float site_cell_weight(const Site *site, int cell) {
     return weight;
 }
 
+/* Of the node or cell at those steps from the stencil's corner, which is in that row. */
+FORMULA float site_read(const Site *site, const Channel *channel, const int32_t *row, int i, int j,
+                        int k) {
+    return site->is_tiled ? site->corner[channel->tile_offset + i + TILE_SIDE * j + TILE_PLANE * k]
+                          : channel_row(channel, *row)[site->lanes[i]];
+}
+
 /* sum w u, and its gradient, contracting one axis at a time. */
 FORMULA float site_gather(const Site *site, const Channel *channel, float gradient[3]) {
     float value = 0;
@@ -69,7 +93,7 @@ FORMULA float site_gather(const Site *site, const Channel *channel, float gradie
         FOR_AXES(j) {
             float nodes[3];
             FOR_AXES(i)
-                nodes[i] = channel_row(channel, site->rows[i + 3 * j + 9 * k])[site->lanes[i]];
+                nodes[i] = site_read(site, channel, &site->rows[i + 3 * j + 9 * k], i, j, k);
             float line = real_dot(site->weights[0], nodes);
             plane = mul_add(site->weights[1][j], line, plane);
             plane_x = mul_add(site->weights[1][j], real_dot(site->slopes[0], nodes), plane_x);
@@ -87,8 +111,9 @@ FORMULA float site_gather(const Site *site, const Channel *channel, float gradie
 FORMULA float site_gather_cells(const Site *site, const Channel *channel) {
     float value = 0;
     FOR_CORNERS(cell) {
-        const float *row = channel_row(channel, site->cell_rows[cell]);
-        value = mul_add(site_cell_weight(site, cell), row[site->lanes[cell & 1]], value);
+        float own = site_read(site, channel, &site->cell_rows[cell], corner_step(cell, 0),
+                              corner_step(cell, 1), corner_step(cell, 2));
+        value = mul_add(site_cell_weight(site, cell), own, value);
     }
     return value;
 }

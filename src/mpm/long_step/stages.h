@@ -48,8 +48,10 @@
 #define GROUP_STAGES(X)        \
     X(load_solids, 0)          \
     X(spread_solid_amounts, 0) \
-    X(stress_solids, 0)        \
-    X(store_solids, 0)
+    X(stress_solids, 0)
+
+/* The same, where on a GPU a thread block's first axis shares out the group's packets. */
+#define PACKET_STAGES(X) X(store_solids, 0)
 
 /* The same, a cell at a time. */
 #define CELL_STAGES(X) X(seek_contacts, 0)
@@ -74,7 +76,8 @@
     X(meet_liquid, 0)         \
     X(merge_parts, 0)
 
-#define SOLID_STAGES(X) GROUP_STAGES(X) CELL_STAGES(X) SITE_STAGES(X) SOLID_ITEM_STAGES(X)
+#define SOLID_STAGES(X) \
+    GROUP_STAGES(X) PACKET_STAGES(X) CELL_STAGES(X) SITE_STAGES(X) SOLID_ITEM_STAGES(X)
 #define GRID_STAGES(X) LIQUID_STAGES(X) SOLID_STAGES(X)
 
 #define DECLARE_GRID_STAGE(name, flags) GRID_##name,
@@ -85,6 +88,7 @@ typedef enum { GRID_STAGES(DECLARE_GRID_STAGE) GRID_STAGE_COUNT } GridStage;
 typedef struct GridDevice {
     int copies;      /* of the tally */
     int patch_count; /* of bricks whose cut cells it finds at once */
+    int chunk_cells; /* of solids, that one thread sorts into groups: a multiple of GROUP_CELLS */
 
     /* Replaces what `handle` points to by that many zeros, or with 0 bytes only frees it. Returns
      * false if memory runs out. */

@@ -47,7 +47,7 @@ bool reference_lay_out(void *state) {
             *index = (int32_t)++count;
         }
         int row = node[1] % ROW_NODES + ROW_NODES * (node[2] % ROW_NODES);
-        solver->blocks[*index - 1].cells[row] |= 1U << node[0] % ROW_NODES;
+        solver->blocks[*index - 1].rows[node[0] % ROW_NODES] |= (uint64_t)1 << row;
     }
     solver->laid_out = solver->count;
     return grid_lay_out(solver->rows, solver->blocks, count);
@@ -170,8 +170,12 @@ StepOutcome reference_grid_to_particles(void *state, const StepRequest *request)
         const Brick *brick = brick_around(solver, p);
         Site site;
         locate(solver, p, &site);
-        int fate = advance_particle(&solver->rows->view, brick, place_in_brick(brick, p->node),
-                                    &site, true, true, p);
+        const LiquidGrid *grid = &solver->rows->view;
+        float travel[3];
+        int fate =
+            read_particle(grid, brick, place_in_brick(brick, p->node), &site, true, p, travel)
+                ? PLACED
+                : walk_particle(grid, brick, travel, p);
         if (fate == PLACED) fate = place_in_tank(&solver->model->domain, p->node, p->offset);
         if (fate == DIVERGED) return STEP_DIVERGED;
         if (fate == PLACED)

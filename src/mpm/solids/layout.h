@@ -20,7 +20,7 @@
 #include "math/node_box.h"
 #include "math/quads.h"
 
-enum { GROUP_CELLS = 16, CHUNK_CELLS = 512, PARTICLE_CONTACTS = 3, NO_INDEX = -1 };
+enum { GROUP_CELLS = 16, PARTICLE_CONTACTS = 3, NO_INDEX = -1 };
 
 typedef float Lanewise[GROUP_CELLS];
 typedef int32_t LanewiseInteger[GROUP_CELLS];
@@ -162,7 +162,7 @@ typedef struct {
     SolidSite *sites;
     RowCounts *rows;
     int32_t *cells; /* their handles, in the order of their sites */
-    int32_t cell_count;
+    int32_t cell_count, chunk_cells;
 
     CellGroup *groups;
     SolidPacket *packets;

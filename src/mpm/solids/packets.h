@@ -36,6 +36,17 @@ FORMULA Place contact_in(const CellGroup *group, Place cells, int depth, int ran
     return contact;
 }
 
+/* Starts a packet on its way to the cache. It need not exist. A GPU's lanes each take a share. */
+FORMULA void fetch_packet(const LiquidGrid *grid, Place packet) {
+    const char *start = (const char *)&grid->solids.packets[packet.row];
+#ifdef __CUDACC__
+    UNROLLED
+    for (size_t line = 0; line * LINE_BYTES < sizeof(SolidPacket); line += GROUP_CELLS)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(start + (line + packet.lane) * LINE_BYTES));
+#endif
+    fetch_ahead(start, sizeof(SolidPacket));
+}
+
 FORMULA Place place_of_site(int32_t site) {
     Place place = {site / ROW_NODES, site % ROW_NODES};
     return place;

@@ -111,8 +111,8 @@ static bool find_cells(SparseGrid *grid) {
 
 static bool group_cells(SparseGrid *grid) {
     run(grid, GRID_list_solid_cells, grid->view.row_count);
-    run(grid, GRID_group_solid_cells,
-        (grid->view.solids.cell_count + CHUNK_CELLS - 1) / CHUNK_CELLS);
+    int32_t chunk = grid->view.solids.chunk_cells = grid->device->chunk_cells;
+    run(grid, GRID_group_solid_cells, (grid->view.solids.cell_count + chunk - 1) / chunk);
     run(grid, GRID_make_solid_nodes, grid->view.row_count);
     SolidCounts counts = fetch_counts(grid);
     return counts.contact_packets < INT32_MAX / (GROUP_CELLS * CORNERS) &&

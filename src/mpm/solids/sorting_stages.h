@@ -268,10 +268,10 @@ FORMULA void measure_group(const LiquidGrid *grid, CellGroup *group) {
  */
 FORMULA void group_solid_cells(const LiquidGrid *grid, int chunk) {
     const SolidGrid *solids = &grid->solids;
-    int32_t first = chunk * CHUNK_CELLS, starts[CELL_CLASSES + 1] = {first}, packets = 0,
+    int32_t first = chunk * solids->chunk_cells, starts[CELL_CLASSES + 1] = {first}, packets = 0,
             contacts = 0;
-    int32_t end =
-        first + CHUNK_CELLS < solids->cell_count ? first + CHUNK_CELLS : solids->cell_count;
+    int32_t end = first + solids->chunk_cells < solids->cell_count ? first + solids->chunk_cells
+                                                                   : solids->cell_count;
     for (int32_t n = first; n < end; n++)
         starts[class_of_cell(&solids->handles[solids->cells[n]]) + 1]++;
     for (int n = 0; n < CELL_CLASSES; n++)

@@ -12,10 +12,11 @@
     }
 
 GROUP_STAGES(DEFINE_GROUP_LOOP)
+PACKET_STAGES(DEFINE_GROUP_LOOP)
 
 #if LANES > 1
 
-const StageLoops FOR_THIS_SET(solid_loops) = {{GROUP_STAGES(LIST_LOOP)}};
+const StageLoops FOR_THIS_SET(solid_loops) = {{GROUP_STAGES(LIST_LOOP) PACKET_STAGES(LIST_LOOP)}};
 
 #else
 

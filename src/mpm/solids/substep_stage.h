@@ -119,8 +119,7 @@ FORMULA void stress_packets(const LiquidGrid *grid, Place cells, int first, int 
     }
     if (yields) stretches_resolve(stretches, count);
     for (int n = 0; n < count; n++) {
-        fetch_ahead(&grid->solids.packets[group->first_packet + first + n + PHASED_PACKETS],
-                    sizeof(SolidPacket));
+        fetch_packet(grid, packet_in(group, cells, first + n + PHASED_PACKETS));
         follow_laws(grid, packet_in(group, cells, first + n), &stretches[n], loads[n].moment);
         FOR_AXES(a)
             loads[n].force[a] = splat(0);
@@ -134,6 +133,7 @@ FORMULA void stress_packets(const LiquidGrid *grid, Place cells, int first, int 
 FORMULA void stress_solids(const LiquidGrid *grid, Place cells) {
     const CellGroup *group = group_at(grid, cells);
     Stencil u[3], sums[3];
+    if (LANES == 1) fetch_packet(grid, packet_in(group, cells, 0));
     read_stencils(group, cells.lane, grid->solids.velocities, 3, u);
     clear_stencils(sums, 3);
     for (int first = 0; first < group->depth; first += PHASED_PACKETS)

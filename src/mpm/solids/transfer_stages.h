@@ -21,16 +21,18 @@ typedef struct {
     char *elements[PHASED_PACKETS][LANES];
     size_t strides[PHASED_PACKETS][LANES];
     int count;
-    float blank;
+    float *blank; /* kept apart, so that the rest can stay in a GPU's registers */
 } Exchange;
 
-FORMULA void begin_exchange(const LiquidGrid *grid, Place packet, int count, Exchange *exchange) {
+FORMULA void begin_exchange(const LiquidGrid *grid, Place packet, int count, float *blank,
+                            Exchange *exchange) {
     exchange->count = count;
-    exchange->blank = 0;
+    exchange->blank = blank;
+    *blank = 0;
     for (int n = 0; n < count; n++)
         for (int lane = 0; lane < LANES; lane++) {
             int32_t handle = grid->solids.packets[packet.row + n].handle[packet.lane + lane];
-            ParticleView view = {{0, 0, 0}, (char *)&exchange->blank, 0, 0, NULL};
+            ParticleView view = {{0, 0, 0}, (char *)blank, 0, 0, NULL};
             if (handle != NO_INDEX) view = view_of_handle(grid, &grid->solids.handles[handle]);
             exchange->elements[n][lane] = view.elements;
             exchange->strides[n][lane] = view.stride;
@@ -57,7 +59,7 @@ FORMULA void copy_elements(Exchange *exchange, size_t first, size_t end, bool st
                         memcpy(&own[e * LANES], view_element(&view, e), sizeof *own);
                 }
             }
-    exchange->blank = 0;
+    if (stores) *exchange->blank = 0;
 }
 
 #define FETCH(exchange, first, end) \
@@ -127,7 +129,9 @@ FORMULA void load_solids(const LiquidGrid *grid, Place cells) {
     list_handles(grid, cells);
     for (int first = 0; first < group->depth; first += PHASED_PACKETS) {
         Exchange exchange;
-        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &exchange);
+        float blank;
+        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &blank,
+                       &exchange);
         FETCH(&exchange, offset, id);
         FETCH(&exchange, displacement, previous_displacement);
         FETCH(&exchange, deviatoric_impulse, body);
@@ -213,28 +217,22 @@ FORMULA void leave_contacts(const LiquidGrid *grid, Place cells, int depth, real
     }
 }
 
-/* `fills` is NULL if no sand is repacked. Sand that flows is also shifted out of crowded nodes. */
-FORMULA void leave_state(const LiquidGrid *grid, Place packet, const Stencil *fills,
-                         const StencilWeights *w, WholeParticles *p, real travel[3]) {
-    SolidState state = state_in(grid, packet);
-    real impulse[SYMMETRIC_SIZE];
-    FOR_SYMMETRIC(n)
-        impulse[n] = PACKET(packet, impulse[n]);
-    SolidStress shown = solid_stress_shown(&state, impulse);
+/* Sand that has `flowed` in this step is also shifted out of crowded nodes. */
+FORMULA void repack_sand(const LiquidGrid *grid, Place packet, const Stencil *fills,
+                         const StencilWeights *w, real flowed, real strain, SolidState *state,
+                         real travel[3]) {
+    Neighbourhood around = {splat(0), real_max(stencil_value(&fills[FILL_OF_ALL], w), splat(0.01F)),
+                            stencil_value(&fills[FILL_SUBMERGED], w) > 0.999F};
+    real uphill[3];
+    stencil_gather(&fills[FILL_EXCESS], w, uphill);
     Distinct materials = materials_in(grid, packet);
-    for (const Solid *solid; fills && (solid = next_solid(grid, &materials));) {
+    for (const Solid *solid; (solid = next_solid(grid, &materials));) {
         if (solid->kind != MATERIAL_SAND) continue;
-        Neighbourhood around = {splat(0),
-                                real_max(stencil_value(&fills[FILL_OF_ALL], w), splat(0.01F)),
-                                stencil_value(&fills[FILL_SUBMERGED], w) > 0.999F};
-        real flowed = where(materials.lanes, state.plastic_strain - p->plastic_strain), uphill[3];
-        real gaps = sand_repack(&solid->sand, state.plastic_volume, flowed, shown.strain, &around);
-        state.plastic_volume = choose(materials.lanes, gaps, state.plastic_volume);
-        stencil_gather(&fills[FILL_EXCESS], w, uphill);
-        add_shift(grid, flowed, uphill, travel);
+        real own = where(materials.lanes, flowed);
+        real gaps = sand_repack(&solid->sand, state->plastic_volume, own, strain, &around);
+        state->plastic_volume = choose(materials.lanes, gaps, state->plastic_volume);
+        add_shift(grid, own, uphill, travel);
     }
-    COPY_SOLID_STATE(p, &state);
-    COPY_SOLID_STRESS(p, &shown);
 }
 
 /* The step took I + Gamma from its first value to its last. */
@@ -248,8 +246,7 @@ FORMULA void track_deformation(const LiquidGrid *grid, Place packet, WholePartic
     undo_gamma(first, H);
     matrix_product(change, H, step);
     advance_deformation(step, p->deformation, after);
-    FOR_AXES(a)
-        real_copy(p->deformation[a], after[a], 3);
+    matrix_copy(p->deformation, after);
 }
 
 /* A split particle's centre follows the mean of its two ends, and not that of its parts. Neighbours
@@ -263,37 +260,70 @@ FORMULA real way_to_ends(const LiquidGrid *grid, Place packet, const real gamma[
 }
 
 /* What G2P reads of a group's nodes. */
+typedef enum { NODE_VELOCITIES, NODE_TRAVELS, NODE_FILLS, NODE_FILMS, NODE_ARRAYS } NodeArray;
+
 typedef struct {
-    Stencil u[3], travel[3], fills[FILLS], films[FILM_FIELDS];
+    Stencil of[NODE_ARRAYS][FILLS];
 } GroupReadings;
 
+FORMULA void read_array(const LiquidGrid *grid, Place cells, NodeArray array,
+                        GroupReadings *readings) {
+    const SolidGrid *solids = &grid->solids;
+    const Quad *nodes = array == NODE_VELOCITIES ? solids->velocities
+                        : array == NODE_TRAVELS  ? solids->travels
+                        : array == NODE_FILLS    ? solids->fills
+                                                 : solids->films;
+    int count = array == NODE_FILLS ? (int)FILLS : array == NODE_FILMS ? (int)FILM_FIELDS : 3;
+    read_stencils(group_at(grid, cells), cells.lane, nodes, count, readings->of[array]);
+}
+
+/* SIMD lanes read them once for the group. A GPU's thread has registers for only one at a time. */
+FORMULA const Stencil *stencils_of(const LiquidGrid *grid, Place cells, NodeArray array,
+                                   GroupReadings *readings) {
+    if (LANES == 1) read_array(grid, cells, array, readings);
+    return readings->of[array];
+}
+
 /* The back end then moves each particle by its travel. */
-FORMULA void leave_packet(const LiquidGrid *grid, Place cells, int depth,
-                          const GroupReadings *readings, WholeParticles *p) {
+FORMULA void leave_packet(const LiquidGrid *grid, Place cells, int depth, GroupReadings *readings,
+                          WholeParticles *p) {
     Place packet = packet_in(group_at(grid, cells), cells, depth);
     StencilWeights w = weights_in(grid, packet, FOR_GRADIENT);
     real gamma[3][3], ahead[3], travel[3];
     gamma_in(grid, packet, gamma);
     if (grid->model->tracks_deformation) track_deformation(grid, packet, p);
+    const Stencil *u = stencils_of(grid, cells, NODE_VELOCITIES, readings);
     FOR_AXES(a) {
         p->previous_displacement[a] = p->displacement[a];
-        p->displacement[a] = stencil_gather(&readings->u[a], &w, p->affine[a]);
+        p->displacement[a] = stencil_gather(&u[a], &w, p->affine[a]);
+    }
+    const Stencil *travels = stencils_of(grid, cells, NODE_TRAVELS, readings);
+    FOR_AXES(a) {
         ahead[a] = grid->next_lead * p->displacement[a];
-        travel[a] = stencil_value(&readings->travel[a], &w) - p->displacement[a];
+        travel[a] = stencil_value(&travels[a], &w) - p->displacement[a];
         if (grid->solids.parts)
             travel[a] += way_to_ends(grid, packet, gamma[a], p->affine[a], p->travel);
     }
     carry_gradient(gamma, p->affine);
     leave_contacts(grid, cells, depth, ahead, p);
-    leave_state(grid, packet, grid->model->repacks_sand ? readings->fills : NULL, &w, p, travel);
+    SolidState state = state_in(grid, packet);
+    real impulse[SYMMETRIC_SIZE];
+    FOR_SYMMETRIC(n)
+        impulse[n] = PACKET(packet, impulse[n]);
+    SolidStress shown = solid_stress_shown(&state, impulse);
+    if (grid->model->repacks_sand)
+        repack_sand(grid, packet, stencils_of(grid, cells, NODE_FILLS, readings), &w,
+                    state.plastic_strain - p->plastic_strain, shown.strain, &state, travel);
+    COPY_SOLID_STATE(p, &state);
+    COPY_SOLID_STRESS(p, &shown);
     FOR_AXES(a) {
         p->travel[a] = grid->model->has_liquids ? travel[a] + (p->lag[a] + ahead[a]) : travel[a];
         p->lag[a] = -ahead[a];
     }
     if (!grid->model->has_liquids) return;
-    real film = stencil_value(&readings->films[FILM_PRESENT], &w);
-    p->film_pressure =
-        where(film > 1e-4F, stencil_value(&readings->films[FILM_PRESSURE], &w) / film);
+    const Stencil *films = stencils_of(grid, cells, NODE_FILMS, readings);
+    real film = stencil_value(&films[FILM_PRESENT], &w);
+    p->film_pressure = where(film > 1e-4F, stencil_value(&films[FILM_PRESSURE], &w) / film);
 }
 
 /* Whether any particle has a contact to remember, or one to forget. */
@@ -311,16 +341,20 @@ FORMULA bool contacts_change(const LiquidGrid *grid, Place packet, const CellGro
 FORMULA void store_solids(const LiquidGrid *grid, Place cells) {
     const CellGroup *group = group_at(grid, cells);
     const Model *model = grid->model;
+    if (thread_in_block(0) >= group->depth) return;
     GroupReadings readings;
-    read_stencils(group, cells.lane, grid->solids.velocities, 3, readings.u);
-    read_stencils(group, cells.lane, grid->solids.travels, 3, readings.travel);
-    if (model->repacks_sand)
-        read_stencils(group, cells.lane, grid->solids.fills, FILLS, readings.fills);
-    if (model->has_liquids)
-        read_stencils(group, cells.lane, grid->solids.films, FILM_FIELDS, readings.films);
-    for (int first = 0; first < group->depth; first += PHASED_PACKETS) {
+    if (LANES > 1) {
+        read_array(grid, cells, NODE_VELOCITIES, &readings);
+        read_array(grid, cells, NODE_TRAVELS, &readings);
+        if (model->repacks_sand) read_array(grid, cells, NODE_FILLS, &readings);
+        if (model->has_liquids) read_array(grid, cells, NODE_FILMS, &readings);
+    }
+    for (int first = thread_in_block(0); first < group->depth;
+         first += PHASED_PACKETS * thread_block_side(0)) {
         Exchange exchange;
-        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &exchange);
+        float blank;
+        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &blank,
+                       &exchange);
         FETCH(&exchange, displacement, affine);
         FETCH(&exchange, plastic_strain, dilation);
         if (model->has_liquids) FETCH(&exchange, lag, film_pressure);

@@ -36,7 +36,8 @@ static void begin_strip(Advance *strip, const Batch *batch) {
 FORMULA void read_packet(const Advance *strip, bool is_two_sided, Packet *p, real travel[3]) {
     const Model *model = strip->map->model;
     Seen seen = seen_by(p, strip->views, &strip->sides, is_two_sided);
-    Reader reader = reader_of(strip->grid, &seen, strip->partial);
+    Reader reader;
+    reader_begin(strip->grid, &seen, strip->partial, &reader);
     Liquid liquid = packet_liquid(model, p);
     truth is_solid = model->has_solids ? solid_lanes(model, p) : splat_integer(0);
     read_grid(&reader, &liquid, truth_not(is_solid), p, travel);
@@ -60,11 +61,7 @@ STAGE void read_batch(const Advance *strip, const Batch *batch, real (*travels)[
 
 /* Returns as move_among_shapes() does. */
 static int move_lane(const Advance *strip, int cell, int lane, const real travel[3], Packet *p) {
-    const Model *model = strip->map->model;
-    uint32_t material = (uint32_t)((truth)p->material)[lane];
-    Move move = {.mass = p->volume[lane] * model->liquids[material].density,
-                 .duration = travel_time(strip->grid),
-                 .is_solid = model_is_solid(model, material)};
+    Move move = move_of(strip->grid, (uint32_t)((truth)p->material)[lane], p->volume[lane]);
     int32_t node[3];
     FOR_AXES(a) {
         node[a] = strip->brick->first_node[a] + cell_step(cell + lane, a);

@@ -21,6 +21,6 @@
 #include "geometry/span.c"
 #include "solver/particle_tensors.c"
 
-TRANSFER_KERNEL(read_among_shapes, 1) {
-    read_block(&work, &grid, work.model->has_solids, true);
+TRANSFER_KERNEL(walk_among_shapes, 2) {
+    walk_block(&work, &grid);
 }

@@ -7,13 +7,14 @@
 /* Into the spare columns. */
 KERNEL(note_occupancies) {
     Occupancy *occupancy = (Occupancy *)work.spare + blockIdx.x;
-    if (threadIdx.x >= BRICK_ROWS) return;
+    if (threadIdx.x >= BLOCK_SIDE) return;
     const uint32_t *starts =
-        work.cell_starts + (size_t)blockIdx.x * (BLOCK_CELLS + 1) + threadIdx.x * BLOCK_SIDE;
-    unsigned cells = 0;
-    for (int x = 0; x < BLOCK_SIDE; x++)
-        cells |= (unsigned)(starts[x + 1] > starts[x]) << x;
-    occupancy->cells[threadIdx.x] = (uint8_t)cells;
+        work.cell_starts + (size_t)blockIdx.x * (BLOCK_CELLS + 1) + threadIdx.x;
+    uint64_t rows = 0;
+    UNROLLED
+    for (int row = 0; row < BRICK_ROWS; row++)
+        rows |= (uint64_t)(starts[row * BLOCK_SIDE + 1] > starts[row * BLOCK_SIDE]) << row;
+    occupancy->rows[threadIdx.x] = rows;
     if (threadIdx.x > 0) return;
     node_of_cell(own_block(&work), 0, occupancy->first_node);
     occupancy->tile = tile_channel(&work, blockIdx.x, work.first_deposit);

@@ -14,10 +14,11 @@ KERNEL(unpack_particles) {
     work.buckets[i] = BUCKET_UNLISTED;
 }
 
+/* Those that list_spans() has listed. */
 KERNEL(pack_particles) {
     uint32_t n = global_thread();
     if (n >= work.parcel_count) return;
-    uint32_t i = work.order[work.parcel_first + n];
+    uint32_t i = ((const uint32_t *)work.spare)[work.parcel_first + n];
     load_particle(&work, i, PARTICLE_ELEMENTS, &work.parcel[n]);
     load_node(&work, work.particles, i, work.parcel[n].node);
 }
@@ -28,6 +29,13 @@ KERNEL(report_spans) {
     Report *report = open_report(&work, block);
     report->span.first = block->first;
     report->span.count = block->count;
+}
+
+/* Lists the particles in the spare columns, in the order of the reports. */
+KERNEL(list_spans) {
+    const Report report = work.reports[blockIdx.x];
+    FOR_SHARED_RUN(n, 0, report.span.count, 1)
+        ((uint32_t *)work.spare)[report.span.listed + n] = work.order[report.span.first + n];
 }
 
 /* Once the pressure is spread, if it is to be averaged. */

@@ -5,10 +5,10 @@
 #include "mpm/cuda/kernels/scatter.h"
 #include "mpm/cuda/kernels/sorting.h"
 
-TRANSFER_KERNEL(read_liquids, 2) {
-    read_block(&work, &grid, false, false);
+TRANSFER_KERNEL(read_tiles, 2) {
+    read_block(&work, &grid, true);
 }
 
-TRANSFER_KERNEL(read_materials, 1) {
-    read_block(&work, &grid, true, false);
+TRANSFER_KERNEL(read_rows, 1) {
+    read_block(&work, &grid, false);
 }

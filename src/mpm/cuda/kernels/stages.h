@@ -32,14 +32,15 @@
             name(&liquid_grid, (int)index);                                            \
     }
 
-#define DEFINE_GROUP_KERNEL(name, wanted)                        \
-    STAGE_KERNEL(name) {                                         \
-        Place cells = {(int32_t)(global_thread() / GROUP_CELLS), \
-                       (int)(threadIdx.x % GROUP_CELLS)};        \
-        if (cells.row < count) name(&liquid_grid, cells);        \
+#define DEFINE_GROUP_KERNEL(name, wanted)                                         \
+    STAGE_KERNEL(name) {                                                          \
+        unsigned cell = blockIdx.x * blockDim.y + threadIdx.y;                    \
+        Place cells = {(int32_t)(cell / GROUP_CELLS), (int)(cell % GROUP_CELLS)}; \
+        if (cells.row < count) name(&liquid_grid, cells);                         \
     }
 
 GROUP_STAGES(DEFINE_GROUP_KERNEL)
+PACKET_STAGES(DEFINE_GROUP_KERNEL)
 CELL_STAGES(DEFINE_GROUP_KERNEL)
 SITE_STAGES(DEFINE_ROW_KERNEL)
 SOLID_ITEM_STAGES(DEFINE_ITEM_KERNEL)

@@ -27,12 +27,16 @@ FORMULA bool is_stored(const Work *work, int e) {
 
 /* The first `count` elements, and zeros after them. Those that the caller does not use are never
  * read. */
-FORMULA void load_particle(const Work *work, uint32_t i, int count, Particle *p) {
+FORMULA void load_elements(const Work *work, float *columns, uint32_t i, int count, Particle *p) {
     UNROLLED
     for (int e = 0; e < PARTICLE_ELEMENTS; e++) {
-        float value = e < count && is_stored(work, e) ? *element(work, work->particles, e, i) : 0;
+        float value = e < count && is_stored(work, e) ? *element(work, columns, e, i) : 0;
         memcpy((float *)p + e, &value, sizeof value);
     }
+}
+
+FORMULA void load_particle(const Work *work, uint32_t i, int count, Particle *p) {
+    load_elements(work, work->particles, i, count, p);
 }
 
 FORMULA void store_elements(const Work *work, float *columns, uint32_t i, int first, int end,
