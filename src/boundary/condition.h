@@ -25,8 +25,9 @@ typedef struct {
  * rules. */
 FORMULA real log_law_ratio(real speed, real viscosity, real roughness, real estimate) {
     real friction_speed = mul_add(estimate, speed, splat(1e-20F));
-    real z0 = mul_add(roughness, splat(1.0F / 30), viscosity / (9.0F * friction_speed));
-    return VON_KARMAN / real_log1p(2.0F + 0.5F / real_max(z0, splat(1e-12F)));
+    real heights = 4.5F * friction_speed /
+                   mul_add(0.3F * roughness, friction_speed, viscosity + 9e-12F * friction_speed);
+    return VON_KARMAN / real_log1p(2.0F + heights);
 }
 
 #define USUAL_LOG_LAW_RATIO 0.05F

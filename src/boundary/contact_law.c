@@ -192,14 +192,18 @@ PORTABLE static inline bool only_bears(const PosedCollider *collider, const Cont
     return spread_drag(nodes, laminar_drag_on(contact, nodes)) == 0;
 }
 
-PORTABLE void contact_project(const Domain *domain, Contact *contact, const NodeFields *nodes,
-                              Reaction *reaction) {
+PORTABLE static inline void take_hold(const Domain *domain, Contact *contact,
+                                      const NodeFields *nodes) {
+    const PosedCollider *collider = &domain->colliders[contact->collider];
+    find_hold(&collider->traits.condition, nodes, contact);
+    contact->hold.only_bears = only_bears(collider, contact, nodes);
+}
+
+PORTABLE static inline void act_on_node(const Domain *domain, const Contact *contact,
+                                        const NodeFields *nodes, Reaction *reaction) {
     const PosedCollider *collider = &domain->colliders[contact->collider];
     const BoundaryCondition *condition = &collider->traits.condition;
     const Hold *hold = &contact->hold;
-    if (nodes->iteration == 0) find_hold(condition, nodes, contact);
-    if (hold->kind == HOLD_NONE) return;
-    if (nodes->iteration == 0) contact->hold.only_bears = only_bears(collider, contact, nodes);
     size_t i = contact->index;
     float sliding[3], gain[3], lost[3], rubbed = 0;
     float push = push_of(collider, contact, nodes, split_motion(collider, contact, nodes, sliding));
@@ -223,6 +227,12 @@ PORTABLE void contact_project(const Domain *domain, Contact *contact, const Node
     }
     wrench_add_at(&reaction->total, point, total);
     if (rubbed > 0) wrench_add_at(&reaction->late, point, friction);
+}
+
+PORTABLE void contact_project(const Domain *domain, Contact *contact, const NodeFields *nodes,
+                              Reaction *reaction) {
+    if (nodes->iteration == 0) take_hold(domain, contact, nodes);
+    if (contact->hold.kind != HOLD_NONE) act_on_node(domain, contact, nodes, reaction);
 }
 
 /* The collider's share of a kernel counts as compressed like the liquid. A node that two sides
@@ -249,24 +259,37 @@ PORTABLE void contact_finish(const Domain *domain, const Contact *contact,
 
 #ifndef __CUDACC__
 
-/* Each loop has its calls inlined, and a copy of the fields that no store to a node can change. */
+/* Each loop has its calls inlined, and a copy of the fields that no store to a node can change.
+ * Short loops let a processor overlap the divisions of several contacts. */
 __attribute__((flatten)) void contacts_project(const Domain *domain, Contact *contacts,
                                                size_t count, const NodeFields *fields,
                                                const Gauges *gauges) {
+    enum { AT_ONCE = 64, AHEAD = 8 };
     const NodeFields nodes = *fields;
-    for (size_t n = 0; n < count; n++) {
-        Contact *contact = &contacts[n];
-        if (nodes.iteration > 0 && contact->hold.kind == HOLD_NONE) continue;
-        Reaction *reaction =
-            gauge_for(gauges, domain->colliders[contact->collider].traits.boundary);
-        if (nodes.iteration == 0 || !contact->hold.only_bears || reaction) {
-            contact_project(domain, contact, &nodes, reaction);
-            continue;
+    for (size_t first = 0; first < count; first += AT_ONCE) {
+        const Contact *holding[AT_ONCE];
+        int held = 0;
+        for (Contact *contact = &contacts[first];
+             contact < contacts + count && contact < contacts + first + AT_ONCE; contact++) {
+            __builtin_prefetch((char *)contact + AHEAD * sizeof *contact);
+            __builtin_prefetch((char *)&contact->hold + AHEAD * sizeof *contact);
+            if (nodes.iteration == 0) take_hold(domain, contact, &nodes);
+            holding[held] = contact;
+            held += contact->hold.kind != HOLD_NONE;
         }
-        float gain[3];
-        find_gain(contact, &nodes, gain);
-        FOR_AXES(a)
-            nodes.displacement[a][contact->index] += gain[a];
+        for (int n = 0; n < held; n++) {
+            const Contact *contact = holding[n];
+            Reaction *reaction =
+                gauge_for(gauges, domain->colliders[contact->collider].traits.boundary);
+            if (nodes.iteration == 0 || !contact->hold.only_bears || reaction) {
+                act_on_node(domain, contact, &nodes, reaction);
+                continue;
+            }
+            float gain[3];
+            find_gain(contact, &nodes, gain);
+            FOR_AXES(a)
+                nodes.displacement[a][contact->index] += gain[a];
+        }
     }
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     double point[3], travel[3];
     double done, piece; /* shares of the path: so far, and in the last piece */
     double velocity[3];
-    double length; /* of the travel */
+    double length;   /* of the travel */
+    uint64_t missed; /* among the first nearby colliders: those that it cannot meet unless pushed */
 } Walk;
 
 PORTABLE const Nozzle *nozzle_around(const Domain *domain, const Nearby *nearby,
@@ -117,6 +118,8 @@ PORTABLE static double safe_share(double distance, double thickness, double rela
 PORTABLE_CALL static bool leave_colliders(Walk *walk, double *safe, double *clear) {
     bool pushed = false;
     for (size_t n = 0; n < walk->nearby->colliders.count; n++) {
+        uint64_t bit = n < 64 ? (uint64_t)1 << n : 0;
+        if (walk->missed & bit) continue;
         const PosedCollider *collider =
             &walk->domain->colliders[selected(walk->nearby->colliders, n)];
         double local[3], surface_travel[3] = {0, 0, 0}, relative[3];
@@ -126,6 +129,10 @@ PORTABLE_CALL static bool leave_colliders(Walk *walk, double *safe, double *clea
         double length = collider->traits.body ? vector_length(relative) : walk->length;
         if (!collider_bounds_reach(collider, local, 1.2 * length)) continue;
         double distance = collider_distance(collider, &walk->nearby->edits, local);
+        if (!collider->traits.body && 0.9 * distance > (1 - walk->done) * length) {
+            walk->missed |= bit;
+            continue;
+        }
         *safe = lesser(
             *safe,
             safe_share(distance, collider_least_thickness(collider, &walk->nearby->edits), length));
@@ -141,6 +148,7 @@ PORTABLE_CALL static bool leave_colliders(Walk *walk, double *safe, double *clea
         }
         collide(walk, collider, push, surface_travel);
         pushed = true;
+        walk->missed = 0;
     }
     return pushed;
 }
@@ -175,7 +183,7 @@ PORTABLE static bool stay_within_walls(const Domain *domain, double point[3]) {
 PORTABLE int follow_path(const Domain *domain, const Nearby *nearby, const Trajectory *path,
                          const Impulses *impulses, const int32_t node[3], float offset[3],
                          float velocity[3]) {
-    Walk walk = {domain, nearby, path, impulses, {0}, {0}, 0, 0, {0}, 0};
+    Walk walk = {domain, nearby, path, impulses, {0}, {0}, 0, 0, {0}, 0, 0};
     FOR_AXES(a) {
         walk.point[a] = node[a] + (double)offset[a];
         walk.travel[a] = path->travel[a];

@@ -4,6 +4,8 @@
 
 #include "base/array.h"
 
+_Static_assert((int)SURVEY_SIDE <= (int)MOST_POINTS, "a row is measured at once");
+
 /* A body that is further from a node is left out of that node's contacts. */
 #define BODY_REACH 3.0F
 
@@ -55,29 +57,39 @@ static bool keep_node(Surroundings *around, const Domain *domain, size_t index,
     return true;
 }
 
-/* The nearest of the bodies from the `first` on, up to NEARBY_REACH. */
-static float distance_to_bodies(const Nearby *nearby, const Domain *domain, size_t first,
-                                const int32_t node[3]) {
-    double point[3], least = NEARBY_REACH;
-    node_point(node, point);
-    for (size_t n = first; n < nearby->colliders.count; n++) {
-        const PosedCollider *body = &domain->colliders[selected(nearby->colliders, n)];
-        if (!collider_bounds_reach(body, point, NEARBY_REACH)) continue;
-        double distance = collider_distance(body, &nearby->edits, point);
-        least = distance < least ? distance : least;
+/* Lowers the distances in an array over the piece. */
+static void measure_body(const PosedCollider *body, const Edits *edits, const NodeBox *piece,
+                         float *distances) {
+    NodeBox reached;
+    FOR_AXES(a) {
+        reached.min[a] = (int32_t)greater(ceil(body->min[a] - NEARBY_REACH), piece->min[a]);
+        reached.max[a] = (int32_t)lesser(floor(body->max[a] + NEARBY_REACH), piece->max[a]);
+        if (reached.min[a] > reached.max[a]) return;
     }
-    return (float)least;
+    int count = (int)node_box_side(&reached, 0);
+    FOR_ROWS(row, reached) {
+        double points[SURVEY_SIDE][3], found[SURVEY_SIDE];
+        for (int x = 0; x < count; x++)
+            node_point((int32_t[3]){row[0] + x, row[1], row[2]}, points[x]);
+        collider_distances(body, edits, count, (const double(*)[3])points, found);
+        float *line = distances + node_box_index(piece, row);
+        for (int x = 0; x < count; x++)
+            line[x] = real_min(line[x], (float)found[x]);
+    }
 }
 
-/* Fills an array over the piece. Returns the greatest of the bodies' slacks. */
+/* Fills an array over the piece, up to NEARBY_REACH. Returns the greatest of the bodies' slacks. */
 static float measure_bodies(const Nearby *nearby, const Domain *domain, const NodeBox *piece,
                             float *distances) {
-    size_t first = nearby->colliders.count;
     float slack = 0;
-    for (; first > 0 && selected(nearby->colliders, first - 1) >= domain->fixed_count; first--)
-        slack = real_max(slack, domain->colliders[selected(nearby->colliders, first - 1)].slack);
-    FOR_SHARED_POINTS(node, *piece)
-        *distances++ = distance_to_bodies(nearby, domain, first, node);
+    for (size_t i = 0, count = node_box_count(piece); i < count; i++)
+        distances[i] = NEARBY_REACH;
+    for (size_t n = nearby->colliders.count;
+         n-- > 0 && selected(nearby->colliders, n) >= domain->fixed_count;) {
+        const PosedCollider *body = &domain->colliders[selected(nearby->colliders, n)];
+        slack = real_max(slack, body->slack);
+        measure_body(body, &nearby->edits, piece, distances);
+    }
     return slack;
 }
 

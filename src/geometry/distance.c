@@ -68,6 +68,16 @@ PORTABLE_CALL double shape_distance(const Shape *shape, const double point[3]) {
 
 PORTABLE void shape_distances(const Shape *shape, int count, const double (*points)[3],
                               double *distances) {
+    if (MOST_POINTS > 1 && shape->kind == SHAPE_BOX) {
+        const Shape box = *shape;
+        VECTORISED
+        for (int n = 0; n < count; n++) {
+            double local[3];
+            shape_to_own_axes(&box, points[n], local);
+            distances[n] = (box.inverted ? -1 : 1) * box_distance(&box, local);
+        }
+        return;
+    }
     if (MOST_POINTS == 1 || !shape->data || !shape->data->sdf) {
         for (int n = 0; n < count; n++)
             distances[n] = shape_distance(shape, points[n]);

@@ -88,6 +88,8 @@ static void last_pass(const Pass *pass, Worker *worker, Block *block) {
     size_t bytes_read = whole_packet_bytes(map);
     fetch_first_packets(block, bytes_read);
     fetch(block->population, 0, sizeof block->population, FAR);
+    if (block->around.clearance) fetch(block->around.clearance, 0, sizeof(float[TILE_NODES]), FAR);
+    if (block->parts) fetch(block->parts->clear, 0, sizeof block->parts->clear, FAR);
     update_grid(pass, worker, block);
     stopwatch_lap(&worker->watch, STAGE_GRID_UPDATE);
 
