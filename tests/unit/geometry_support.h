@@ -76,6 +76,16 @@ static inline void assert_spans_match_distances(const Shape *shape, int trial, d
     }
 }
 
+static inline void assert_batches_agree(const Shape *shape, int trial, double reach) {
+    double points[MOST_POINTS][3], distances[MOST_POINTS];
+    int count = 1 + trial % MOST_POINTS;
+    for (int n = 0; n < count; n++)
+        random_point(trial, 10 + n, reach, points[n]);
+    shape_distances(shape, count, (const double(*)[3])points, distances);
+    for (int n = 0; n < count; n++)
+        assert_near(distances[n], shape_distance(shape, points[n]), 0);
+}
+
 /* Returns how far the point was moved. */
 static inline double assert_expels(const Shape *shape, const double point[3], double tolerance) {
     double moved[3] = {point[0], point[1], point[2]}, distance = shape_distance(shape, point);

@@ -166,6 +166,40 @@ static void no_node_sees_through_a_thin_box_even_at_its_corners(void **state) {
 
 /* ---- Paths ---- */
 
+/* A resumed run finds whole bricks at once, where the first found some rows at a time. */
+static void a_node_is_cut_alike_in_any_box(void **state) {
+    (void)state;
+    Tank *tank = tank_with("{'center': [8, 8, 8], 'size': [7, 5, 0.5], 'rotation': [20, 30, 10]},"
+                           "{'shape': 'sphere', 'center': [5, 9, 6], 'radius': 2.6}");
+    NodeBox grown = node_box_grown(&INSIDE, CUT_CELL_MARGIN);
+    CutNode *nodes = calloc(node_box_count(&grown), sizeof *nodes);
+    int thin = 0;
+    for (uint32_t trial = 0; trial < 60; trial++) {
+        NodeBox box;
+        FOR_AXES(a) {
+            box.min[a] = 2 + (int32_t)(9 * random_uniform(5, trial, a));
+            box.max[a] = box.min[a] + (int32_t)(5 * random_uniform(5, trial, 3 + a));
+        }
+        grown = node_box_grown(&box, CUT_CELL_MARGIN);
+        cut_cells_find(&tank->model.domain, &tank->nearby, INTERPOLATION_QUADRATIC, &box, nodes);
+        FOR_SHARED_POINTS(node, box) {
+            const CutNode *cut = &nodes[node_box_index(&grown, node)];
+            const CutNode *whole = node_at(tank, node[0], node[1], node[2]);
+            assert_near(cut->open, whole->open, 0);
+            assert_near(cut->first_share, whole->first_share, 0);
+            assert_memory_equal(cut->sees, whole->sees, sizeof cut->sees);
+            assert_memory_equal(&cut->parting, &whole->parting, sizeof cut->parting);
+            assert_int_equal(cut->near_thin_wall, whole->near_thin_wall);
+            if (cut->sees[SIDE_FRONT] == SEES_ALL) continue;
+            assert_memory_equal(cut->gaps, whole->gaps, sizeof cut->gaps);
+            thin++;
+        }
+    }
+    assert_true(thin > 100);
+    free(nodes);
+    tank_free(tank);
+}
+
 /* Moves the point, and returns as follow_path() does. */
 static int travel(const Tank *tank, const Trajectory *path, double point[3], float velocity[3]) {
     int32_t node[3];
@@ -297,6 +331,7 @@ int main(void) {
         cmocka_unit_test(two_colliders_leave_nothing_open_at_their_seam),
         cmocka_unit_test(the_sides_of_a_thin_wall_do_not_see_each_other),
         cmocka_unit_test(no_node_sees_through_a_thin_box_even_at_its_corners),
+        cmocka_unit_test(a_node_is_cut_alike_in_any_box),
         cmocka_unit_test(no_path_crosses_a_thin_box),
         cmocka_unit_test(a_path_slides_along_a_floor_as_its_friction_allows),
         cmocka_unit_test(a_thin_paddle_sweeps_a_point_before_it),

@@ -28,6 +28,7 @@ static void assert_matches(Shape mesh, Shape exact, double near_error) {
         assert_sampled(shape_distance(&mesh, point), shape_distance(&exact, point), 1, near_error);
         assert_bounds_hold(&mesh, point, near_error);
         if (trial % 10 == 1) assert_expels(&mesh, point, 0.05);
+        if (trial < 100) assert_batches_agree(&mesh, trial, 20);
         if (trial < 100) assert_spans_match_distances(&mesh, trial, 20, 0.07);
     }
     shape_release(&mesh);

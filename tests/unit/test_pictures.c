@@ -162,6 +162,7 @@ static void rough_terrain_has_true_distances(void **state) {
         }
         assert_sampled(shape_distance(&terrain, point), sign * sqrt(squared), 1, 0.12);
         if (trial < 500) assert_expels(&terrain, point, 0.1);
+        if (trial < 100) assert_batches_agree(&terrain, trial, 30);
     }
     shape_release(&terrain);
     free(picture.pixels);

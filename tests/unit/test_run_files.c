@@ -140,6 +140,20 @@ static void a_frame_file_follows_a_changing_count(void **state) {
     ledger_close(ledger);
 }
 
+static void a_frame_file_wants_ids_again_once_particles_have_changed_places(void **state) {
+    (void)state;
+    FrameFile frame = {.settings = &(OutputSettings){0}};
+    FrameArrays arrays;
+    assert_int_equal(frame_file_prepare(&frame, 5, 5, 0, &arrays), 0);
+    assert_non_null(arrays.id);
+    assert_int_equal(frame_file_prepare(&frame, 5, 5, 0.1, &arrays), 0);
+    assert_null(arrays.id);
+    assert_non_null(arrays.position);
+    assert_int_equal(frame_file_prepare(&frame, 5, 6, 0.2, &arrays), 0);
+    assert_non_null(arrays.id);
+    frame_file_free(&frame);
+}
+
 static void a_claim_excludes_others_until_it_is_released(void **state) {
     (void)state;
     DirectoryLock *first = NULL, *second = NULL;
@@ -226,6 +240,7 @@ int main(void) {
         cmocka_unit_test(a_fingerprint_covers_all_of_a_text_and_the_ends_of_a_large_binary),
         cmocka_unit_test(reserved_datasets_take_no_memory),
         cmocka_unit_test(a_frame_file_follows_a_changing_count),
+        cmocka_unit_test(a_frame_file_wants_ids_again_once_particles_have_changed_places),
         cmocka_unit_test(a_claim_excludes_others_until_it_is_released),
         cmocka_unit_test(a_caller_can_watch_stop_and_resume),
         cmocka_unit_test(members_past_the_callers_size_are_left_alone),

@@ -32,6 +32,7 @@ static void primitives_agree_with_themselves(void **state) {
         assert_near(assert_expels(&shape, point, 1e-12), fmax(0, -shape_distance(&shape, point)),
                     1e-12);
         assert_spans_match_distances(&shape, trial, 4, 1e-9);
+        assert_batches_agree(&shape, trial, 4);
         assert_bounds_hold(&shape, point, 0);
     }
 }
