@@ -67,7 +67,7 @@ def gain_of_two_threads() -> float:
         return in_turn / seconds(lambda: list(pool.map(work, sims[2:])))
 
     with ThreadPoolExecutor(2) as pool:
-        return statistics.median(gain(pool) for _ in range(5))
+        return statistics.median(gain(pool) for _ in range(15))
 
 
 def main() -> int:

@@ -25,6 +25,7 @@ from report_page import Row, replace_section, table
 
 PAGE = ROOT / "docs/performance.md"
 BAD_INPUT = 2  # an exit status
+TINY = ("--tiny", "--repeats=2")
 SUITES = ("particles", "iterations", "sparsity", "material", "bodies", "unity")
 
 
@@ -39,12 +40,16 @@ class Report:
     def bench(self) -> Bench:
         return Bench(self.build / "src/cli/pbmpm", len(os.sched_getaffinity(0)), rounds=3)
 
+    @property
+    def size(self) -> tuple[str, ...]:
+        return TINY if self.tiny else ()
+
     def suites(self, *words: str) -> Any:
         return json.loads(output(self.bench.program, "bench", "--json", *words))
 
     def provenance(self, backend: str) -> str:
         """Each section has its own, since they are measured on different machines."""
-        result = self.suites("iterations", "--tiny", "--repeats=2", f"--backend={backend}")
+        result = self.suites("iterations", *TINY, f"--backend={backend}")
         machine, build = result["machine"], result["build"]
         commit, dash, state = build["git_revision"].partition("-")
         return (
@@ -125,15 +130,13 @@ def scenes(report: Report) -> str:
 
 
 def suites(report: Report) -> str:
-    size = ["--tiny", "--repeats=2"] if report.tiny else []
     header = ["Case", "Particles", "ms a step", "Spread", "ns a particle", "Peak MB"]
-    return table(header, map(case_row, report.suites("--backend=cpu", *SUITES, *size)["cases"]))
+    return table(header, map(case_row, report.suites("--backend=cpu", *SUITES, *report.size)["cases"]))
 
 
 def features(report: Report) -> str:
-    size = ["--tiny", "--repeats=2"] if report.tiny else []
     rows: dict[str, list[str]] = {}
-    for case in report.suites("--backend=cpu", "--threads=1", "features", *size)["cases"]:
+    for case in report.suites("--backend=cpu", "--threads=1", "features", *report.size)["cases"]:
         name = case["name"].removeprefix("features/").removesuffix("_fine")
         step = case["step_seconds"]["median"]
         figures = [f"{step * case['rate']:.2g}", f"{1e9 * step / case['particles']:.0f}"]

@@ -22,4 +22,16 @@ static inline bool array_grow(void *handle, size_t *capacity, size_t item_bytes)
 #define ARRAY_MAKE_ROOM(items, count, capacity) \
     ((count) < (capacity) || array_grow(&(items), &(capacity), sizeof(__typeof__(*(items)))))
 
+/* Sets `index` to the first below `count` at which a condition on it holds, or else to `count`. The
+ * condition must hold from there on. */
+#define FIND_FIRST(index, count, condition)                   \
+    do {                                                      \
+        size_t low_ = 0, high_ = (count);                     \
+        while (((index) = low_ + (high_ - low_) / 2) < high_) \
+            if (condition)                                    \
+                high_ = (index);                              \
+            else                                              \
+                low_ = (index) + 1;                           \
+    } while (0)
+
 #endif

@@ -5,6 +5,8 @@
 #ifndef PBMPM_BASE_PORTABLE_H
 #define PBMPM_BASE_PORTABLE_H
 
+enum { CACHE_LINE = 64 }; /* bytes */
+
 #ifdef __CUDACC__
 
 #define PORTABLE __device__

@@ -66,13 +66,12 @@ PORTABLE_CALL static const Shape *carve_through_tree(const Edits *edits, const d
 }
 
 /* Raises `distance` by the edits, and returns the one that decides it, if any. */
-PORTABLE static const Shape *carve(const PosedCollider *collider, const Edits *edits,
-                                   const double point[3], double *distance) {
+PORTABLE static const Shape *carve(const Edits *edits, const double point[3], double *distance) {
     enum { FEWEST_FOR_TREE = 24 };
-    if (collider->traits.carvable && edits->tree && edits->count >= FEWEST_FOR_TREE)
+    if (edits->tree && edits->count >= FEWEST_FOR_TREE)
         return carve_through_tree(edits, point, distance);
     const Shape *deciding = NULL;
-    for (size_t n = 0; collider->traits.carvable && n < edits->count; n++) {
+    for (size_t n = 0; n < edits->count; n++) {
         const Shape *edit = &edits->shapes[edits->chosen ? edits->chosen[n] : n];
         double within_edit = -shape_distance(edit, point);
         if (within_edit <= *distance) continue;
@@ -85,22 +84,24 @@ PORTABLE static const Shape *carve(const PosedCollider *collider, const Edits *e
 PORTABLE_CALL double collider_distance(const PosedCollider *collider, const Edits *edits,
                                        const double point[3]) {
     double distance = uncarved_distance(collider, point);
-    if (is_carved(collider, edits)) carve(collider, edits, point, &distance);
+    if (is_carved(collider, edits)) carve(edits, point, &distance);
     return distance;
 }
 
 PORTABLE void collider_distances(const PosedCollider *collider, const Edits *edits, int count,
                                  const double (*points)[3], double *distances) {
-    for (int n = 0; MOST_POINTS == 1 && n < count; n++)
-        distances[n] = collider_distance(collider, edits, points[n]);
-    if (MOST_POINTS == 1) return;
+    if (MOST_POINTS == 1) {
+        for (int n = 0; n < count; n++)
+            distances[n] = collider_distance(collider, edits, points[n]);
+        return;
+    }
     double clamped[MOST_POINTS][3];
     for (int n = 0; collider->clamped && n < count; n++)
         clamp(collider, points[n], clamped[n]);
     shape_distances(&collider->shape, count,
                     collider->clamped ? (const double(*)[3])clamped : points, distances);
     for (int n = 0; is_carved(collider, edits) && n < count; n++)
-        carve(collider, edits, points[n], &distances[n]);
+        carve(edits, points[n], &distances[n]);
 }
 
 PORTABLE static double differences(const PosedCollider *collider, const Edits *edits,
@@ -143,17 +144,17 @@ PORTABLE_CALL bool collider_expel_at_start(const PosedCollider *collider, const 
                                            double distance, double point[3]) {
     if (!(distance < 0) || !collider_bounds_reach(collider, point, 0)) return false;
     double below = distance - 1e-9; /* so that the edit which gave the distance is found */
-    const Shape *edit = is_carved(collider, edits) ? carve(collider, edits, point, &below) : NULL;
+    const Shape *edit = is_carved(collider, edits) ? carve(edits, point, &below) : NULL;
     if (edit) {
         Shape all_but_the_edit = *edit;
         all_but_the_edit.inverted = !edit->inverted;
-        return shape_expel_from(&all_but_the_edit, distance, point);
+        return shape_expel(&all_but_the_edit, distance, point);
     }
-    if (!collider->clamped) return shape_expel_from(&collider->shape, distance, point);
+    if (!collider->clamped) return shape_expel(&collider->shape, distance, point);
     double from[3], to[3];
     clamp(collider, point, from);
     clamp(collider, point, to);
-    if (!shape_expel_from(&collider->shape, distance, to)) return false;
+    if (!shape_expel(&collider->shape, distance, to)) return false;
     FOR_AXES(a)
         point[a] += to[a] - from[a];
     return true;

@@ -36,7 +36,7 @@ typedef struct {
     uint32_t sees[SIDES]; /* a bit for each direction */
     Tangent parting;      /* the sides; the nearest, where they see the same */
     bool near_thin_wall;  /* some side of it or of a neighbour does not see all */
-    float gaps[3];        /* near one: the least SDF on the edge to each next node, from 0 to 1 */
+    float gaps[3];        /* the least SDF on the edge to each next node, if either has sides */
 
     bool open_edges[3];
     Anchor anchor;

@@ -129,7 +129,7 @@ PORTABLE_CALL static bool leave_colliders(Walk *walk, double *safe, double *clea
         double length = collider->traits.body ? vector_length(relative) : walk->length;
         if (!collider_bounds_reach(collider, local, 1.2 * length)) continue;
         double distance = collider_distance(collider, &walk->nearby->edits, local);
-        if (!collider->traits.body && 0.9 * distance > (1 - walk->done) * length) {
+        if (!pushed && !collider->traits.body && 0.9 * distance > (1 - walk->done) * length) {
             walk->missed |= bit;
             continue;
         }

@@ -212,7 +212,7 @@ PORTABLE static bool search_way_out(const Shape *shape, double distance, double 
     return true;
 }
 
-PORTABLE_CALL bool shape_expel_from(const Shape *shape, double distance, double point[3]) {
+PORTABLE_CALL bool shape_expel(const Shape *shape, double distance, double point[3]) {
     if (!(distance < 0)) return false;
     if (shape->kind == SHAPE_BOX && !shape->inverted) return expel_from_box(shape, point);
     double local[3];

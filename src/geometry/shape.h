@@ -110,11 +110,7 @@ PORTABLE double shape_least_thickness(const Shape *shape);
 
 /* Moves a point that is inside, at that distance, to the nearest point of the surface. Returns
  * whether it moved. */
-PORTABLE bool shape_expel_from(const Shape *shape, double distance, double point[3]);
-
-PORTABLE static inline bool shape_expel(const Shape *shape, double point[3]) {
-    return shape_expel_from(shape, shape_distance(shape, point), point);
-}
+PORTABLE bool shape_expel(const Shape *shape, double distance, double point[3]);
 
 /* An axis-aligned box around the shape, the smallest for a primitive. It may be infinite. */
 void shape_bounds(const Shape *shape, double min[3], double max[3]);

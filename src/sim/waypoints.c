@@ -9,15 +9,9 @@ bool waypoints_reserve(Waypoints *path, size_t count) {
 }
 
 size_t waypoints_before(const Waypoints *path, double time) {
-    size_t low = 0, high = path->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (path->items[middle].time < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t n;
+    FIND_FIRST(n, path->count, path->items[n].time >= time);
+    return n;
 }
 
 void waypoint_rates(const Waypoint *from, const Waypoint *to, double velocity[3], double spin[3]) {

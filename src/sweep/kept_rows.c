@@ -179,14 +179,9 @@ static bool is_row_of(const KeptRows *kept, const KeptRow *row, size_t run) {
 
 /* The latest row of the run's scene, or NULL. */
 static KeptRow *find_row(const KeptRows *kept, size_t run) {
-    size_t low = 0, high = kept->row_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(kept->rows[middle].digest, kept->sweep->spec->variants[run].digest.text) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const char *digest = kept->sweep->spec->variants[run].digest.text;
+    size_t low;
+    FIND_FIRST(low, kept->row_count, strcmp(kept->rows[low].digest, digest) >= 0);
     return kept->rows && is_row_of(kept, &kept->rows[low], run) ? &kept->rows[low] : NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "validate/series.h"
 
+#include "base/array.h"
+
 #include <math.h>
 
 /* A run may end a rounding error short of its duration. */
@@ -19,14 +21,8 @@ double series_value(Series series, size_t row) {
 
 /* The first row at or after `time`, or else the last. */
 static size_t row_from(Series series, double time) {
-    size_t low = 0, high = series.count ? series.count - 1 : 0;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (series_time(series, middle) < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    FIND_FIRST(low, series.count ? series.count - 1 : 0, series_time(series, low) >= time);
     return low;
 }
 

@@ -89,7 +89,7 @@ static inline void assert_batches_agree(const Shape *shape, int trial, double re
 /* Returns how far the point was moved. */
 static inline double assert_expels(const Shape *shape, const double point[3], double tolerance) {
     double moved[3] = {point[0], point[1], point[2]}, distance = shape_distance(shape, point);
-    assert_int_equal(shape_expel(shape, moved), distance < 0);
+    assert_int_equal(shape_expel(shape, distance, moved), distance < 0);
     assert_near(shape_distance(shape, moved), fmax(distance, 0), tolerance);
     return gap_between(point, moved);
 }

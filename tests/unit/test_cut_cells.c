@@ -164,15 +164,13 @@ static void no_node_sees_through_a_thin_box_even_at_its_corners(void **state) {
     }
 }
 
-/* ---- Paths ---- */
-
 /* A resumed run finds whole bricks at once, where the first found some rows at a time. */
 static void a_node_is_cut_alike_in_any_box(void **state) {
     (void)state;
     Tank *tank = tank_with("{'center': [8, 8, 8], 'size': [7, 5, 0.5], 'rotation': [20, 30, 10]},"
                            "{'shape': 'sphere', 'center': [5, 9, 6], 'radius': 2.6}");
-    NodeBox grown = node_box_grown(&INSIDE, CUT_CELL_MARGIN);
-    CutNode *nodes = calloc(node_box_count(&grown), sizeof *nodes);
+    const NodeBox all = node_box_grown(&INSIDE, CUT_CELL_MARGIN);
+    CutNode *nodes = calloc(node_box_count(&all), sizeof *nodes);
     int thin = 0;
     for (uint32_t trial = 0; trial < 60; trial++) {
         NodeBox box;
@@ -180,7 +178,7 @@ static void a_node_is_cut_alike_in_any_box(void **state) {
             box.min[a] = 2 + (int32_t)(9 * random_uniform(5, trial, a));
             box.max[a] = box.min[a] + (int32_t)(5 * random_uniform(5, trial, 3 + a));
         }
-        grown = node_box_grown(&box, CUT_CELL_MARGIN);
+        const NodeBox grown = node_box_grown(&box, CUT_CELL_MARGIN);
         cut_cells_find(&tank->model.domain, &tank->nearby, INTERPOLATION_QUADRATIC, &box, nodes);
         FOR_SHARED_POINTS(node, box) {
             const CutNode *cut = &nodes[node_box_index(&grown, node)];
@@ -190,15 +188,21 @@ static void a_node_is_cut_alike_in_any_box(void **state) {
             assert_memory_equal(cut->sees, whole->sees, sizeof cut->sees);
             assert_memory_equal(&cut->parting, &whole->parting, sizeof cut->parting);
             assert_int_equal(cut->near_thin_wall, whole->near_thin_wall);
-            if (cut->sees[SIDE_FRONT] == SEES_ALL) continue;
-            assert_memory_equal(cut->gaps, whole->gaps, sizeof cut->gaps);
-            thin++;
+            FOR_AXES(a) {
+                const CutNode *next = &whole[node_box_stride(&all, a)];
+                if (node[a] == INSIDE.max[a] || (cut->sees[0] & next->sees[0]) == SEES_ALL)
+                    continue;
+                assert_near(cut->gaps[a], whole->gaps[a], 0);
+                thin++;
+            }
         }
     }
     assert_true(thin > 100);
     free(nodes);
     tank_free(tank);
 }
+
+/* ---- Paths ---- */
 
 /* Moves the point, and returns as follow_path() does. */
 static int travel(const Tank *tank, const Trajectory *path, double point[3], float velocity[3]) {

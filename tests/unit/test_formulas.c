@@ -66,7 +66,7 @@ static void distance_expulsion_and_spans_agree(void **state) {
         }
         Shape box = shape_box(centre, size, degrees);
         double distance = shape_distance(&box, point);
-        assert_int_equal(shape_expel(&box, moved), distance < 0);
+        assert_int_equal(shape_expel(&box, distance, moved), distance < 0);
         assert_near(shape_distance(&box, moved), fmax(distance, 0), 1e-12);
         assert_near(hypot(hypot(moved[0] - point[0], moved[1] - point[1]), moved[2] - point[2]),
                     fmax(-distance, 0), 1e-12);

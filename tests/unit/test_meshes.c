@@ -314,7 +314,7 @@ static void thin_walls_are_whole_and_true(void **state) {
             assert_near(span[1] - span[0], made, 0.04);
             double point[3], share = ray % 2 ? 0.3 : 0.7;
             vector_advance(start, span[0] + share * made, out, point);
-            assert_true(shape_expel(&mesh, point));
+            assert_true(shape_expel(&mesh, shape_distance(&mesh, point), point));
             vector_advance(point, -1, start, point);
             assert_near(vector_dot(point, out), span[share > 0.5], 0.05);
             random_point(ray, 2, 1, out);

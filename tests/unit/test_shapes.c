@@ -150,7 +150,7 @@ static void a_point_is_not_left_on_a_buried_face(void **state) {
     Shape pair = composite(SHAPE_UNION, upright(SHAPE_BOX, XYZ(-1, 0, 0), XYZ(2, 2, 2)),
                            upright(SHAPE_BOX, XYZ(1, 0, 0), XYZ(2, 2, 2)));
     double point[3] = {-0.01, 0, 0.8}, span[2];
-    assert_true(shape_expel(&pair, point));
+    assert_true(shape_expel(&pair, shape_distance(&pair, point), point));
     assert_near(gap_between(point, XYZ(-0.01, 0, 1)), 0, 1e-9);
     assert_true(shape_next_span(&pair, ZERO, XYZ(1, 0, 0), -5, 5, span));
     assert_true(span[0] == -2 && span[1] == 2);

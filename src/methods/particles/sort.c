@@ -1,5 +1,7 @@
 #include "methods/particles/sort.h"
 
+#include "base/array.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,12 +94,7 @@ void sorter_sort(Sorter *sorter, size_t count, uint64_t range, int threads) {
 }
 
 size_t sorter_lower_bound(const Sorter *sorter, size_t first, size_t end, uint64_t key) {
-    while (first < end) {
-        size_t middle = first + (end - first) / 2;
-        if (sorter->keys[middle] < key)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
+    size_t n;
+    FIND_FIRST(n, end - first, sorter->keys[first + n] >= key);
+    return first + n;
 }

@@ -100,16 +100,15 @@ void block_destroy(Block *block, const BlockLayout *layout);
  * false if memory runs out. */
 bool block_refresh(Block *block, const Model *model, CutNode *scratch);
 
-/* Each of these three copies the layout's elements of a particle. Returns false if memory runs out.
- */
+/* Takes the layout's elements of a particle. Returns false if memory runs out. */
 bool block_insert(Block *block, const BlockLayout *layout, const int32_t node[3],
                   const void *elements);
 
-/* Gives its slot to the last of its cell. */
+/* Copies those out, and gives the slot to the last of its cell. */
 void block_remove(Block *block, const BlockLayout *layout, int cell, uint32_t depth,
                   void *elements);
 
-/* Leaves its slot empty. */
+/* Copies those out, and leaves the slot empty. */
 void block_vacate(Block *block, const BlockLayout *layout, float *slot, void *elements);
 
 /* Makes room, in order, for the populations. The packets may then hold anything. Returns false if

@@ -44,15 +44,9 @@ static uint64_t key_of(const int32_t position[3]) {
 
 size_t block_map_seek(const BlockMap *map, const int32_t position[3]) {
     uint64_t key = key_of(position);
-    size_t low = 0, high = map->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (map->entries[middle].key < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t n;
+    FIND_FIRST(n, map->count, map->entries[n].key >= key);
+    return n;
 }
 
 static Block *find(const BlockMap *map, const int32_t position[3]) {

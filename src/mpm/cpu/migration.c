@@ -147,8 +147,7 @@ void migration_dispatch(const BlockMap *map, Block *block, Transit *transit) {
 }
 
 bool migration_sends_far(const Block *block) {
-    for (uint32_t left = block->outbound; left; left &= left - 1) {
-        int direction = __builtin_ctz(left);
+    FOR_SET_BITS(direction, block->outbound) {
         if (direction == FAR_AWAY || !block->neighbours[direction]) return true;
     }
     return false;
@@ -167,8 +166,7 @@ static bool deliver_far(BlockMap *map, const Mover *mover, const StepRequest *re
 }
 
 static bool open_destinations_of(BlockMap *map, const Block *block, const StepRequest *request) {
-    for (uint32_t left = block->outbound & ~(1U << FAR_AWAY); left; left &= left - 1) {
-        int direction = __builtin_ctz(left);
+    FOR_SET_BITS(direction, block->outbound & ~(1U << FAR_AWAY)) {
         if (!block->neighbours[direction] &&
             !block_map_open(map, mover_at(block->movers, block->outbox[direction])->node))
             return false;

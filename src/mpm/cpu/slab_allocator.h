@@ -9,7 +9,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { CACHE_LINE = 64, SLAB_BYTES = 2 << 20 };
+#include "base/portable.h"
+
+enum { SLAB_BYTES = 2 << 20 };
 
 typedef struct {
     char *bytes;

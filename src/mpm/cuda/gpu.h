@@ -42,7 +42,7 @@ cudaError_t gpu_try(size_t *free_bytes);
 void gpu_open(Gpu *gpu);
 void gpu_close(Gpu *gpu);
 
-/* The stack that each thread needs, and among unions of the deepest nesting. It is
+/* The stack that each thread needs: usually, and among unions of the deepest nesting. It is
  * set aside for as many threads as the GPU can hold. */
 enum { STACK_BYTES = 4096, COMPOSITE_STACK_BYTES = 8192 };
 void gpu_reserve_stacks(Gpu *gpu, size_t bytes);

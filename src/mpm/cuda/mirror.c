@@ -31,14 +31,9 @@ static MirroredShape copy_shape(Gpu *gpu, const ShapeData *data) {
 
 Shape mirror_shape(Mirror *mirror, Gpu *gpu, Shape shape) {
     if (!shape.data) return shape;
-    size_t at = 0;
-    for (size_t end = mirror->shape_count; at < end;) {
-        size_t middle = (at + end) / 2;
-        if ((uintptr_t)mirror->shapes[middle].data < (uintptr_t)shape.data)
-            at = middle + 1;
-        else
-            end = middle;
-    }
+    size_t at;
+    FIND_FIRST(at, mirror->shape_count,
+               (uintptr_t)mirror->shapes[at].data >= (uintptr_t)shape.data);
     if (at == mirror->shape_count || mirror->shapes[at].data != shape.data) {
         if (!gpu_expect_memory(
                 gpu, ARRAY_MAKE_ROOM(mirror->shapes, mirror->shape_count, mirror->shape_capacity)))

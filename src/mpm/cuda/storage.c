@@ -37,7 +37,8 @@ void lay_out_tiles(const Model *model, Work *work) {
     if (!model->long_steps) return;
     work->first_deposit = model->acoustics.has_tension ? SUM_PRESSURE : 0;
     work->tile_channels = work->first_deposit + deposit_channels(model, (int[DEPOSITS]){0});
-    if (work->tile_channels <= SUM_LAYER && model->has_solids) work->tile_channels = SUM_LAYER + 1;
+    int for_frames = model->has_solids ? SUM_LAYER + 1 : 0; /* P2G fills four channels at a time */
+    if (work->tile_channels < for_frames) work->tile_channels = for_frames;
 }
 
 double bytes_per_block(const Model *model) {

@@ -46,10 +46,14 @@ static bool make_room(BrickSet *set) {
     return true;
 }
 
+static int32_t step_along_axis(const Domain *domain, const int32_t from[3], int axis, int step) {
+    return domain_wrap(domain, axis, from[axis] + ROW_NODES * step);
+}
+
 static void step_to_brick(const Domain *domain, const int32_t from[3], int direction,
                           int32_t to[3]) {
     FOR_AXES(a)
-        to[a] = domain_wrap(domain, a, from[a] + ROW_NODES * direction_step(direction, a));
+        to[a] = step_along_axis(domain, from, a, direction_step(direction, a));
 }
 
 static void first_node_of(const BrickMap *map, const int32_t node[3], int32_t first[3]) {
@@ -128,7 +132,7 @@ static void meet_neighbours(BrickMap *map) {
     Brick *bricks = map->now.bricks, *brick = &bricks[index];
     FOR_AXES(a)
         FOR_AXES(n)
-            around[a][n] = domain_wrap(map->domain, a, brick->first_node[a] + ROW_NODES * (n - 1));
+            around[a][n] = step_along_axis(map->domain, brick->first_node, a, n - 1);
     for (int k = 0, direction = 0; k < 3; k++)
         FOR_AXES(j)
             FOR_AXES(i) {

@@ -48,12 +48,10 @@ FORMULA void flag_row(const LiquidGrid *grid, Place place, uint32_t flag, truth 
     if (any_lane(condition)) set_bits(&grid->flags[place.row], flag);
 }
 
-enum { LINE_BYTES = 64 }; /* of a cache */
-
 /* Starts memory on its way to a processor's cache. It need not exist. */
 FORMULA void fetch_ahead(const void *start, size_t bytes) {
 #if LANES > 1
-    for (size_t byte = 0; byte < bytes; byte += LINE_BYTES)
+    for (size_t byte = 0; byte < bytes; byte += CACHE_LINE)
         __builtin_prefetch((const char *)start + byte, 1, 2);
 #endif
     (void)start, (void)bytes;

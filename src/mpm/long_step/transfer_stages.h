@@ -30,7 +30,7 @@ FORMULA void assemble_rows(const LiquidGrid *grid, Place place) {
     for (const Channel *to = grid->deposits; to < grid->deposits + DEPOSITS; to++) {
         if (!to->first) continue;
         if (ahead)
-            fetch_ahead(ahead + to->tile_offset + (y + ROW_NODES * z) * LINE_BYTES / sizeof *ahead,
+            fetch_ahead(ahead + to->tile_offset + (y + ROW_NODES * z) * CACHE_LINE / sizeof *ahead,
                         1);
         real sum = splat(0);
         for (int n = 0; n < line_count; n++) {

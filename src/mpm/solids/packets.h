@@ -41,8 +41,8 @@ FORMULA void fetch_packet(const LiquidGrid *grid, Place packet) {
     const char *start = (const char *)&grid->solids.packets[packet.row];
 #ifdef __CUDACC__
     UNROLLED
-    for (size_t line = 0; line * LINE_BYTES < sizeof(SolidPacket); line += GROUP_CELLS)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(start + (line + packet.lane) * LINE_BYTES));
+    for (size_t line = 0; line * CACHE_LINE < sizeof(SolidPacket); line += GROUP_CELLS)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(start + (line + packet.lane) * CACHE_LINE));
 #endif
     fetch_ahead(start, sizeof(SolidPacket));
 }

@@ -349,7 +349,7 @@ FORMULA void store_solids(const LiquidGrid *grid, Place cells) {
         if (model->repacks_sand) read_array(grid, cells, NODE_FILLS, &readings);
         if (model->has_liquids) read_array(grid, cells, NODE_FILMS, &readings);
     }
-    for (int first = thread_in_block(0); first < group->depth;
+    for (int first = PHASED_PACKETS * thread_in_block(0); first < group->depth;
          first += PHASED_PACKETS * thread_block_side(0)) {
         Exchange exchange;
         float blank;

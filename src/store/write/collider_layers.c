@@ -1,5 +1,7 @@
 #include "store/write/collider_layers.h"
 
+#include "base/array.h"
+
 #include "scene/datum.h"
 #include "store/write/collider_surface.h"
 
@@ -82,14 +84,8 @@ void layers_destroy(ColliderLayers *layers) {
 
 /* How many of the rising `values` are below `limit`, or `or_equal` to it. */
 static size_t count_below(const double *values, size_t count, double limit, bool or_equal) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (values[middle] < limit || (or_equal && values[middle] == limit))
-            low = middle + 1;
-        else
-            count = middle;
-    }
+    size_t low;
+    FIND_FIRST(low, count, or_equal ? values[low] > limit : values[low] >= limit);
     return low;
 }
 

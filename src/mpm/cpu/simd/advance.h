@@ -84,8 +84,8 @@ STAGE void move_packet(const Advance *strip, int cell, const real travel[3], Pac
     if (strip->map->model->has_shapes) clear &= path_is_clear(strip->room, p->offset, travel);
     FOR_AXES(a)
         p->offset[a] += where(clear, travel[a]);
-    for (unsigned left = lane_bits(occupied & ~clear); left; left &= left - 1) {
-        int lane = __builtin_ctz(left), fate = move_lane(strip, cell, lane, travel, p);
+    FOR_SET_BITS(lane, lane_bits(occupied & ~clear)) {
+        int fate = move_lane(strip, cell, lane, travel, p);
         if (fate != PLACED)
             migration_send_off(strip->map, strip->block, &strip->worker->transit, cell + lane,
                                (float *)p + lane, fate);

@@ -62,8 +62,7 @@ STAGE void list_cell_crossers(const BlockMap *map, const Batch *batch, Transit *
         UNROLLED
         for (int row = 0; row < STRIP_Y; row++)
             slots += found.occupied & row_lanes(row) ? STRIP_X : 0;
-        for (unsigned left = found.leave_cell; left; left &= left - 1) {
-            int lane = __builtin_ctz(left);
+        FOR_SET_BITS(lane, found.leave_cell) {
             *ends[lane / STRIP_X]++ =
                 (Crosser){depth, (uint16_t)(batch->cell + lane), found.leave_block >> lane & 1};
         }

@@ -35,10 +35,8 @@ STAGE void meet_nearby_shapes(const BlockMap *map, Block *block, const Batch *ba
             Packet *p = packet_at(block, place);
             unsigned left = lanes_near_shapes(clearance, clear_parts, p);
             seen |= left;
-            for (left &= row_lanes(row); left; left &= left - 1) {
-                int lane = __builtin_ctz(left);
+            FOR_SET_BITS(lane, left & row_lanes(row))
                 migration_meet_shapes(map, block, transit, batch->cell + lane, (float *)p + lane);
-            }
         }
 }
 

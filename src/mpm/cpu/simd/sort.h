@@ -102,8 +102,7 @@ static Entry *enter_residents(const Block *block, int elements, float *records, 
                     memcpy((float *)&p->offset[a] + row * STRIP_X, &moved, sizeof moved);
                 }
                 unpack_row((const float *)p + row * STRIP_X, elements, records);
-                for (; left; left &= left - 1) {
-                    int lane = __builtin_ctz(left);
+                FOR_SET_BITS(lane, left) {
                     *entry++ = (Entry){records + (ptrdiff_t)lane * elements,
                                        (uint32_t)cells[row * STRIP_X + lane], 0};
                 }
