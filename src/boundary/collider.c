@@ -90,11 +90,10 @@ PORTABLE_CALL double collider_distance(const PosedCollider *collider, const Edit
 
 PORTABLE void collider_distances(const PosedCollider *collider, const Edits *edits, int count,
                                  const double (*points)[3], double *distances) {
-    if (MOST_POINTS == 1) {
-        for (int n = 0; n < count; n++)
-            distances[n] = collider_distance(collider, edits, points[n]);
-        return;
-    }
+#ifdef __CUDACC__
+    for (int n = 0; n < count; n++)
+        distances[n] = collider_distance(collider, edits, points[n]);
+#else
     double clamped[MOST_POINTS][3];
     for (int n = 0; collider->clamped && n < count; n++)
         clamp(collider, points[n], clamped[n]);
@@ -102,6 +101,7 @@ PORTABLE void collider_distances(const PosedCollider *collider, const Edits *edi
                     collider->clamped ? (const double(*)[3])clamped : points, distances);
     for (int n = 0; is_carved(collider, edits) && n < count; n++)
         carve(edits, points[n], &distances[n]);
+#endif
 }
 
 PORTABLE static double differences(const PosedCollider *collider, const Edits *edits,

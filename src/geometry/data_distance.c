@@ -14,8 +14,9 @@ PORTABLE static double terrain_distance(const ShapeData *data, const double poin
     return cell_box_cut(&terrain->box, point, sdf_distance(data->sdf, over));
 }
 
-PORTABLE void sampled_distances(const ShapeData *data, int count, const double (*points)[3],
-                                double *distances) {
+#ifndef __CUDACC__
+void sampled_distances(const ShapeData *data, int count, const double (*points)[3],
+                       double *distances) {
     const Terrain *terrain = data->kind == SHAPE_HEIGHTMAP ? (const Terrain *)data : NULL;
     double over[MOST_POINTS][3];
     for (int n = 0; terrain && n < count; n++)
@@ -24,6 +25,7 @@ PORTABLE void sampled_distances(const ShapeData *data, int count, const double (
     for (int n = 0; terrain && n < count; n++)
         distances[n] = cell_box_cut(&terrain->box, points[n], distances[n]);
 }
+#endif
 
 PORTABLE static double level_distance(const ShapeData *data, const double point[3]) {
     const PaintedLevel *level = (const PaintedLevel *)data;

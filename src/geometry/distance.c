@@ -66,9 +66,9 @@ PORTABLE_CALL double shape_distance(const Shape *shape, const double point[3]) {
     return shape->inverted ? -distance : distance;
 }
 
-PORTABLE void shape_distances(const Shape *shape, int count, const double (*points)[3],
-                              double *distances) {
-    if (MOST_POINTS > 1 && shape->kind == SHAPE_BOX) {
+#ifndef __CUDACC__
+void shape_distances(const Shape *shape, int count, const double (*points)[3], double *distances) {
+    if (shape->kind == SHAPE_BOX) {
         const Shape box = *shape;
         VECTORISED
         for (int n = 0; n < count; n++) {
@@ -78,7 +78,7 @@ PORTABLE void shape_distances(const Shape *shape, int count, const double (*poin
         }
         return;
     }
-    if (MOST_POINTS == 1 || !shape->data || !shape->data->sdf) {
+    if (!shape->data || !shape->data->sdf) {
         for (int n = 0; n < count; n++)
             distances[n] = shape_distance(shape, points[n]);
         return;
@@ -93,6 +93,7 @@ PORTABLE void shape_distances(const Shape *shape, int count, const double (*poin
     for (int n = 0; n < count; n++)
         distances[n] *= shape->inverted ? -shape->scale : shape->scale;
 }
+#endif
 
 PORTABLE double shape_least_thickness(const Shape *shape) {
     if (shape->data) return shape->inverted ? 0 : shape->scale * shape->data->thickness;

@@ -138,9 +138,9 @@ PORTABLE_CALL double sdf_distance(const Sdf *sdf, const double point[3]) {
     return distance_found(&descent);
 }
 
+#ifndef __CUDACC__
 /* The points go down together, so that none waits for another's memory or its branches. */
-PORTABLE void sdf_distances(const Sdf *sdf, int count, const double (*points)[3],
-                            double *distances) {
+void sdf_distances(const Sdf *sdf, int count, const double (*points)[3], double *distances) {
     Descent descents[MOST_POINTS], *going[MOST_POINTS];
     for (int n = 0; n < count; n++)
         descent_begin(sdf, points[n], going[n] = &descents[n]);
@@ -152,6 +152,7 @@ PORTABLE void sdf_distances(const Sdf *sdf, int count, const double (*points)[3]
     for (int n = 0; n < count; n++)
         distances[n] = distance_found(&descents[n]);
 }
+#endif
 
 PORTABLE_CALL void sdf_slope(const Sdf *sdf, const double point[3], double slope[3]) {
     Leaf leaf;

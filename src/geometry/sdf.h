@@ -34,8 +34,7 @@ void sdf_destroy(Sdf *sdf);
 double sdf_least_thickness(const Sdf *sdf);
 
 PORTABLE double sdf_distance(const Sdf *sdf, const double point[3]);
-PORTABLE void sdf_distances(const Sdf *sdf, int count, const double (*points)[3],
-                            double *distances);
+void sdf_distances(const Sdf *sdf, int count, const double (*points)[3], double *distances);
 
 /* Close to the gradient within the band, and not of unit length. */
 PORTABLE void sdf_slope(const Sdf *sdf, const double point[3], double slope[3]);

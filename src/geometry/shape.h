@@ -102,8 +102,7 @@ enum { MOST_POINTS = 1 };
 #else
 enum { MOST_POINTS = 16 };
 #endif
-PORTABLE void shape_distances(const Shape *shape, int count, const double (*points)[3],
-                              double *distances);
+void shape_distances(const Shape *shape, int count, const double (*points)[3], double *distances);
 
 /* No wall of the shape is thinner than this, which is 0 where that is not known. */
 PORTABLE double shape_least_thickness(const Shape *shape);
