@@ -18,29 +18,29 @@ pytestmark = pytest.mark.skipif(
 )
 
 SETTINGS = {
-    "compliant": (lively_scene, [], "44a5abc988d00342"),
-    "classic": (lively_scene, ["--set=solver.formulation=classic"], "9e5b86a712924855"),
-    "iterated": (lively_scene, ["--set=solver.iterations=3"], "5990fb5f1c5c9381"),
-    "reference": (lively_scene, ["--backend=reference"], "a5fa833fcb33405d"),
-    "flip": (busy_scene, ["--set=solver.method=flip"], "a4037a7f0c9024c4"),
+    "compliant": (lively_scene, [], "c00db8065a73c758"),
+    "classic": (lively_scene, ["--set=solver.formulation=classic"], "10876b4633c1dd4f"),
+    "iterated": (lively_scene, ["--set=solver.iterations=3"], "404e3e734028022b"),
+    "reference": (lively_scene, ["--backend=reference"], "fa887da94a0ee3ae"),
+    "flip": (busy_scene, ["--set=solver.method=flip"], "9cf6d530092d7cc2"),
     "sph": (busy_scene, ["--set=solver.method=sph"], "f7c013c91b98ee2d"),
-    "pbf": (busy_scene, ["--set=solver.method=pbf"], "7a940e9177b0c1ba"),
+    "pbf": (busy_scene, ["--set=solver.method=pbf"], "5a4cc9d56321ccdd"),
 }
 
 # The hash after 50 steps.
 EXAMPLES = {
-    "coiling_paste": "0aa2b309a6ad5ed0",
-    "drop": "b849eff91596c250",
-    "jelly_dam_break": "8d02541a461193a8",
-    "mixer": "92bfd507054f7ef3",
-    "painted_level": "bb11e0bc35ffedf1",
-    "pouring_cup": "997d0e02f396247b",
+    "coiling_paste": "5c596d465d8a5f76",
+    "drop": "ea4fb04e29b6e5ba",
+    "jelly_dam_break": "9648c73ad446f698",
+    "mixer": "957e10ae4d8dff3f",
+    "painted_level": "fdc2ee133c85bf56",
+    "pouring_cup": "daa2f2f3d8c37981",
     "press": "1fb216d5e6d795ce",
-    "river": "311c8888dae2fa93",
+    "river": "ff7031bb6ae470f5",
     "sand_column": "0c84bb47829bb437",
     "snowball": "4fca890fbe7e4fbb",
-    "two_liquids": "85cda870c6314cfc",
-    "wave_tank": "372bc2944004f857",
+    "two_liquids": "4e84b7ff7a1705f0",
+    "wave_tank": "766ef6a1e8da4dd7",
 }
 
 
