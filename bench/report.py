@@ -131,7 +131,8 @@ def scenes(report: Report) -> str:
 
 def suites(report: Report) -> str:
     header = ["Case", "Particles", "ms a step", "Spread", "ns a particle", "Peak MB"]
-    return table(header, map(case_row, report.suites("--backend=cpu", *SUITES, *report.size)["cases"]))
+    cases = report.suites("--backend=cpu", *SUITES, *report.size)["cases"]
+    return table(header, map(case_row, cases))
 
 
 def features(report: Report) -> str:

@@ -25,6 +25,7 @@ unsigned long long cuda_atomic(void *target, double value);
 
 #define atomicAdd cuda_atomic
 #define atomicMax cuda_atomic
+#define atomicMin cuda_atomic
 #define atomicOr cuda_atomic
 #define atomicCAS(target, expected, value) cuda_atomic(target, (expected) + (value))
 // NOLINTEND

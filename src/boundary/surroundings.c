@@ -82,7 +82,7 @@ static void measure_body(const PosedCollider *body, const Edits *edits, const No
 static float measure_bodies(const Nearby *nearby, const Domain *domain, const NodeBox *piece,
                             float *distances) {
     float slack = 0;
-    for (size_t i = 0, count = node_box_count(piece); i < count; i++)
+    for (int i = 0; i < SURVEY_SIDE * SURVEY_SIDE * SURVEY_SIDE; i++)
         distances[i] = NEARBY_REACH;
     for (size_t n = nearby->colliders.count;
          n-- > 0 && selected(nearby->colliders, n) >= domain->fixed_count;) {

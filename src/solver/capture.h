@@ -24,9 +24,11 @@ PORTABLE static inline bool capture_averages_pressure(const Capture *capture) {
 }
 
 /* Over some of the particles, in the solver's units. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of declarations
 #define TOTALS_MEMBERS(each, extreme)                                                    \
     double mass each, momentum[3] each, first_moment[3] each, twice_kinetic_energy each; \
     extreme max_speed_squared, min_strain;
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
     TOTALS_MEMBERS(, float)

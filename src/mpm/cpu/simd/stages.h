@@ -93,6 +93,7 @@ STAGE void all_to_grid(const Model *model, Worker *worker, const Batch *batch,
                        const Transfer *transfers, size_t bytes_read) {
     enum { PIECES = PIECES_A_CHANNEL * (SUM_COMPRESSION + 1) };
     const char *pieces[PIECES * BATCH_PACKETS];
+    if (batch->count < 1) __builtin_unreachable();
     for (int n = 0; n < batch->count; n++) {
         const char *packet = (const char *)batch->far[n];
         UNROLLED

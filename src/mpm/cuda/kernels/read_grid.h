@@ -4,8 +4,6 @@
 #ifndef PBMPM_MPM_CUDA_KERNELS_READ_GRID_H
 #define PBMPM_MPM_CUDA_KERNELS_READ_GRID_H
 
-#include <cuda_pipeline_primitives.h>
-
 #include "mpm/cuda/kernels/block_table.h"
 #include "mpm/long_step/one_particle.h"
 
@@ -29,16 +27,15 @@ FORMULA const float *load_readings(const LiquidGrid *grid, const Block *block) {
         if (!is_needed(block, i)) continue;
         int x = i % TILE_SIDE + ROW_NODES - 1;
         int32_t row = around.rows[i / TILE_SIDE][x / ROW_NODES];
+        const Channel *from = grid->readings;
+        float values[TILED_READINGS]; /* so that all the loads are under way together */
         UNROLLED
-        for (int n = 0; n < TILED_READINGS; n++) {
-            const Channel *from = &grid->readings[n];
-            if (from->first)
-                __pipeline_memcpy_async(&reading_tiles[from->tile_offset + i],
-                                        &channel_row(from, row)[x % ROW_NODES], sizeof(float));
-        }
+        for (int n = 0; n < TILED_READINGS; n++)
+            values[n] = from[n].first ? channel_row(&from[n], row)[x % ROW_NODES] : 0;
+        UNROLLED
+        for (int n = 0; n < TILED_READINGS; n++)
+            if (from[n].first) reading_tiles[from[n].tile_offset + i] = values[n];
     }
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
     thread_block_sync();
     return reading_tiles;
 }
