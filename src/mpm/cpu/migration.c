@@ -115,10 +115,6 @@ static int direction_to(const BlockMap *map, const Block *block, const int32_t n
     return direction;
 }
 
-static bool sends(const Block *block, int direction) {
-    return block->outbound >> direction & 1;
-}
-
 void migration_dispatch(const BlockMap *map, Block *block, Transit *transit) {
     NodeBox own = block_cells(block);
     Movers *movers = &transit->movers;

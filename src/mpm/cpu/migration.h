@@ -86,11 +86,15 @@ typedef struct {
     const Mover *mover;
 } Arrivals;
 
+static inline bool sends(const Block *block, int direction) {
+    return block->outbound >> direction & 1;
+}
+
 /* How many come from one direction. */
 static inline uint32_t arrivals_from(const Block *block, int direction) {
     const Block *sender = block->neighbours[direction];
     int toward = direction_opposite(direction);
-    return direction != HERE && sender && sender->outbound >> toward & 1 ? sender->sent[toward] : 0;
+    return direction != HERE && sender && sends(sender, toward) ? sender->sent[toward] : 0;
 }
 
 static inline bool migration_next_arrival(Arrivals *all) {
