@@ -137,8 +137,10 @@ static inline int lowest_set_bit(unsigned bits) {
     return __builtin_ctz(bits);
 }
 
+/* A thread that works alone may have any number, in its caller's team. */
 static inline int thread_copy(int copies) {
-    return copies > 1 ? omp_get_thread_num() : 0;
+    int thread = copies > 1 ? omp_get_thread_num() : 0;
+    return thread < copies ? thread : 0;
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 /* A piece goes at most this share of a wall's thickness into it, and so not past its middle. */
 #define SAFE_DEPTH 0.4
-#define LONGEST_PIECE 0.25
+#define LONGEST_PIECE 0.5
 
 /* The rest of a longer path is left out. Only a step that is far too long comes to it. */
 enum { MOST_PIECES = 200 };
@@ -43,7 +43,22 @@ PORTABLE static Rotation turn_so_far(const Body *body, double share) {
     return turn;
 }
 
-/* Where the walker is in a collider's frame, which is the place that it had at the start. */
+/* Into a moving collider's frame, which is the place that it had at the start, from where it is
+ * after `share` of its move and that part of its turn. */
+PORTABLE static inline void carry_back(const PosedCollider *collider, double share, Rotation turn,
+                                       double point[3]) {
+    const BodyState *state = &collider->traits.body->state;
+    double pivot[3];
+    FOR_AXES(a) {
+        pivot[a] = state->pose.position[a] + collider->shift[a];
+        point[a] -= pivot[a] + share * state->twist.linear[a];
+    }
+    rotation_apply(rotation_inverse(turn), point, point);
+    FOR_AXES(a)
+        point[a] += pivot[a];
+}
+
+/* Where the walker is in a collider's frame. */
 PORTABLE static Rotation into_frame(const Walk *walk, const PosedCollider *collider,
                                     double local[3]) {
     const Body *body = collider->traits.body;
@@ -51,15 +66,8 @@ PORTABLE static Rotation into_frame(const Walk *walk, const PosedCollider *colli
     FOR_AXES(a)
         local[a] = walk->point[a];
     if (!body || walk->done == 0) return turn;
-    double pivot[3];
-    FOR_AXES(a) {
-        pivot[a] = body->state.pose.position[a] + collider->shift[a];
-        local[a] -= pivot[a] + walk->done * body->state.twist.linear[a];
-    }
     turn = turn_so_far(body, walk->done);
-    rotation_apply(rotation_inverse(turn), local, local);
-    FOR_AXES(a)
-        local[a] += pivot[a];
+    carry_back(collider, walk->done, turn, local);
     return turn;
 }
 
@@ -178,6 +186,59 @@ PORTABLE static bool stay_within_walls(const Domain *domain, double point[3]) {
         }
     }
     return moved;
+}
+
+/* A path that ends in the open has not been through a wall that is thicker than it is long. */
+PORTABLE static unsigned paths_meeting_collider(const PosedCollider *collider, const Edits *edits,
+                                                const Paths *paths) {
+    const Body *body = collider->traits.body;
+    double ends[MOST_POINTS][3], squares[MOST_POINTS], distances[MOST_POINTS];
+    int which[MOST_POINTS], count = 0;
+    for (int n = 0; n < paths->count; n++) {
+        double travel[3];
+        FOR_AXES(a)
+            ends[count][a] = paths->ends[n][a];
+        if (body) carry_back(collider, 1, body->turn, ends[count]);
+        vector_between(paths->starts[n], ends[count], travel);
+        squares[count] = vector_dot(travel, travel);
+        which[count] = n;
+        count += collider_bounds_reach(collider, ends[count], 0.5 + squares[count] / 2);
+    }
+    if (count == 0) return 0;
+    collider_distances(collider, edits, count, (const double(*)[3])ends, distances);
+    double thickness = 2 * SAFE_DEPTH * collider_least_thickness(collider, edits);
+    unsigned met = 0;
+    for (int n = 0; n < count; n++) {
+        double longest = thickness + 0.9 * distances[n];
+        met |= (unsigned)(!(distances[n] >= 0) | !(squares[n] < longest * longest)) << which[n];
+    }
+    return met;
+}
+
+PORTABLE static unsigned paths_meeting_zone(const Shape *zone, const Paths *paths) {
+    unsigned met = 0;
+    for (int n = 0; n < paths->count; n++) {
+        double travel[3];
+        vector_between(paths->starts[n], paths->ends[n], travel);
+        met |= (unsigned)(0.9 * shape_distance(zone, paths->ends[n]) < vector_length(travel) + 1e-3)
+               << n;
+    }
+    return met;
+}
+
+PORTABLE_CALL unsigned paths_meeting_shapes(const Domain *domain, const Nearby *nearby,
+                                            Paths *paths) {
+    unsigned met = 0;
+    for (int n = 0; n < paths->count; n++)
+        stay_within_walls(domain, paths->ends[n]);
+    for (size_t n = 0; n < nearby->colliders.count; n++)
+        met |= paths_meeting_collider(&domain->colliders[selected(nearby->colliders, n)],
+                                      &nearby->edits, paths);
+    for (size_t n = 0; n < nearby->drains.count; n++)
+        met |= paths_meeting_zone(&domain->drains[selected(nearby->drains, n)].shape, paths);
+    for (size_t n = 0; n < nearby->nozzles.count; n++)
+        met |= paths_meeting_zone(&domain->nozzles[selected(nearby->nozzles, n)].shape, paths);
+    return met;
 }
 
 PORTABLE int follow_path(const Domain *domain, const Nearby *nearby, const Trajectory *path,

@@ -6,6 +6,7 @@
 #include "base/exact_sum.h"
 #include "boundary/nearby.h"
 #include "boundary/placement.h"
+#include "math/lanes.h"
 #include "math/tensor.h"
 
 typedef struct {
@@ -35,6 +36,37 @@ FORMULA truth path_is_clear(real room, const real offset[3], const real travel[3
         end[a] = offset[a] + travel[a];
     return (room > 0.0F) &
            (real_max(real_dot(offset, offset), real_dot(end, end)) < 0.81F * room * room);
+}
+
+typedef struct {
+    int count;
+    double starts[MOST_POINTS][3], ends[MOST_POINTS][3];
+} Paths;
+
+/* A bit for each that may meet a shape, as its end shows. The others need not be followed, though
+ * one may cut a collider's corner. Brings the ends within the closed walls. */
+PORTABLE unsigned paths_meeting_shapes(const Domain *domain, const Nearby *nearby, Paths *paths);
+
+/* The same for some lanes. */
+FORMULA unsigned lanes_meeting_shapes(const Domain *domain, const Nearby *nearby, unsigned lanes,
+                                      const real node[3], const real offset[3],
+                                      const real travel[3]) {
+    if (!lanes) return 0;
+    Paths paths;
+    int lane_of_path[LANES];
+    paths.count = 0;
+    FOR_SET_BITS(lane, lanes) {
+        FOR_AXES(a) {
+            double start = (double)LANE_OF(node[a], lane) + LANE_OF(offset[a], lane);
+            paths.starts[paths.count][a] = start;
+            paths.ends[paths.count][a] = start + LANE_OF(travel[a], lane);
+        }
+        lane_of_path[paths.count++] = lane;
+    }
+    unsigned met = 0;
+    FOR_SET_BITS(n, paths_meeting_shapes(domain, nearby, &paths))
+        met |= 1U << lane_of_path[n];
+    return met;
 }
 
 /* The open nozzle that a particle is in, or NULL. */

@@ -14,19 +14,6 @@ PORTABLE static double terrain_distance(const ShapeData *data, const double poin
     return cell_box_cut(&terrain->box, point, sdf_distance(data->sdf, over));
 }
 
-#ifndef __CUDACC__
-void sampled_distances(const ShapeData *data, int count, const double (*points)[3],
-                       double *distances) {
-    const Terrain *terrain = data->kind == SHAPE_HEIGHTMAP ? (const Terrain *)data : NULL;
-    double over[MOST_POINTS][3];
-    for (int n = 0; terrain && n < count; n++)
-        over_terrain(terrain, points[n], over[n]);
-    sdf_distances(data->sdf, count, terrain ? (const double(*)[3])over : points, distances);
-    for (int n = 0; terrain && n < count; n++)
-        distances[n] = cell_box_cut(&terrain->box, points[n], distances[n]);
-}
-#endif
-
 PORTABLE static double level_distance(const ShapeData *data, const double point[3]) {
     const PaintedLevel *level = (const PaintedLevel *)data;
     double shares[2];
@@ -44,17 +31,15 @@ PORTABLE static double level_distance(const ShapeData *data, const double point[
     return cell_box_cut(&level->box, point, below + shares[1] * (above - below));
 }
 
-PORTABLE static double union_distance(const ShapeData *data, const double point[3]) {
-    double distance = INFINITY;
-    for (size_t i = 0; i < data->part_count; i++)
-        distance = lesser(distance, shape_distance(&data->parts[i], point));
-    return distance;
+/* A composite's distance so far, with one more part. */
+PORTABLE static double with_part(const ShapeData *data, double distance, double part) {
+    return data->kind == SHAPE_UNION ? lesser(distance, part) : greater(distance, -part);
 }
 
-PORTABLE static double subtraction_distance(const ShapeData *data, const double point[3]) {
+PORTABLE static double composite_distance(const ShapeData *data, const double point[3]) {
     double distance = shape_distance(&data->parts[0], point);
     for (size_t i = 1; i < data->part_count; i++)
-        distance = greater(distance, -shape_distance(&data->parts[i], point));
+        distance = with_part(data, distance, shape_distance(&data->parts[i], point));
     return distance;
 }
 
@@ -66,12 +51,46 @@ PORTABLE_CALL double shape_data_distance(const ShapeData *data, const double poi
         return terrain_distance(data, point);
     case SHAPE_IMAGE:
         return level_distance(data, point);
-    case SHAPE_UNION:
-        return union_distance(data, point);
-    case SHAPE_SUBTRACTION:
-        return subtraction_distance(data, point);
+    case ANY_COMPOSITE:
+        return composite_distance(data, point);
     case ANY_PRIMITIVE:
         break;
     }
     return INFINITY;
 }
+
+#ifndef __CUDACC__
+static void terrain_distances(const Terrain *terrain, int count, const double (*points)[3],
+                              double *distances) {
+    double over[MOST_POINTS][3];
+    for (int n = 0; n < count; n++)
+        over_terrain(terrain, points[n], over[n]);
+    sdf_distances(terrain->data.sdf, count, (const double(*)[3])over, distances);
+    for (int n = 0; n < count; n++)
+        distances[n] = cell_box_cut(&terrain->box, points[n], distances[n]);
+}
+
+static void composite_distances(const ShapeData *data, int count, const double (*points)[3],
+                                double *distances) {
+    double parts[MOST_POINTS];
+    shape_distances(&data->parts[0], count, points, distances);
+    for (size_t i = 1; i < data->part_count; i++) {
+        shape_distances(&data->parts[i], count, points, parts);
+        for (int n = 0; n < count; n++)
+            distances[n] = with_part(data, distances[n], parts[n]);
+    }
+}
+
+void shape_data_distances(const ShapeData *data, int count, const double (*points)[3],
+                          double *distances) {
+    if (data->kind == SHAPE_HEIGHTMAP)
+        terrain_distances((const Terrain *)data, count, points, distances);
+    else if (data->sdf)
+        sdf_distances(data->sdf, count, points, distances);
+    else if (data->parts)
+        composite_distances(data, count, points, distances);
+    else
+        for (int n = 0; n < count; n++)
+            distances[n] = shape_data_distance(data, points[n]);
+}
+#endif

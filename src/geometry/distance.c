@@ -1,5 +1,6 @@
 /* How far a point is from a shape's surface, and the way out of it. */
 #include "geometry/shape_data.h"
+#include "math/real.h"
 
 /* A way that gains less distance than this, for its length, is not the way out. */
 #define LEAST_SLOPE 0.3
@@ -14,14 +15,20 @@ PORTABLE static int leading_axis(const Shape *box, const double local[3], double
     return leading;
 }
 
+/* From how far a point is beyond each of three pairs of faces, which are at right angles. It has no
+ * branch. */
+PORTABLE static inline double distance_beyond(const double beyond[3]) {
+    double most = greater(greater(beyond[0], beyond[1]), beyond[2]), outside[3];
+    FOR_AXES(a)
+        outside[a] = (beyond[a] + fabs(beyond[a])) / 2;
+    return vector_length(outside) + (most - fabs(most)) / 2; /* one of the two is zero */
+}
+
 PORTABLE static inline double box_distance(const Shape *box, const double local[3]) {
     double beyond[3];
     FOR_AXES(a)
         beyond[a] = fabs(local[a]) - box->size[a] / 2;
-    double most = greater(greater(beyond[0], beyond[1]), beyond[2]);
-    FOR_AXES(a)
-        beyond[a] = (beyond[a] + fabs(beyond[a])) / 2;
-    return vector_length(beyond) + (most - fabs(most)) / 2; /* one of the two is zero */
+    return distance_beyond(beyond);
 }
 
 /* A sphere or capsule is the points near a segment. This gives the vector from that segment. */
@@ -36,62 +43,82 @@ PORTABLE static double from_own_z(const double local[3]) {
     return sqrt(local[0] * local[0] + local[1] * local[1]);
 }
 
-PORTABLE static double own_distance(const Shape *shape, const double local[3]) {
-    double other[3];
+FORMULA double primitive_distance(const Shape *shape, const double local[3]) {
+    double arm[3];
     switch (shape->kind) {
     case SHAPE_BOX:
         return box_distance(shape, local);
     case SHAPE_SPHERE:
     case SHAPE_CAPSULE:
-        return arm_from_core(shape, local, other) - shape->size[0] / 2;
+        return arm_from_core(shape, local, arm) - shape->size[0] / 2;
     case SHAPE_CYLINDER:
-        return distance_to_both(from_own_z(local) - shape->size[0] / 2,
-                                fabs(local[2]) - shape->size[2] / 2);
+        arm[0] = from_own_z(local) - shape->size[0] / 2;
+        arm[1] = fabs(local[2]) - shape->size[2] / 2;
+        arm[2] = -1e300;
+        return distance_beyond(arm);
     case SHAPE_PLANE:
-        return local[2];
     case ANY_SAMPLED:
     case ANY_COMPOSITE:
         break;
     }
+    return local[2];
+}
+
+FORMULA void to_data_units(const Shape *shape, const double point[3], double local[3]) {
+    shape_to_own_axes(shape, point, local);
     FOR_AXES(a)
-        other[a] = local[a] * (1 / shape->scale);
-    return shape->scale * shape_data_distance(shape->data, other);
+        local[a] *= 1 / shape->scale;
+}
+
+/* Of a distance in those. */
+FORMULA double data_unit(const Shape *shape) {
+    return shape->inverted ? -shape->scale : shape->scale;
 }
 
 PORTABLE_CALL double shape_distance(const Shape *shape, const double point[3]) {
     double local[3];
+    if (shape->data) {
+        to_data_units(shape, point, local);
+        return data_unit(shape) * shape_data_distance(shape->data, local);
+    }
     shape_to_own_axes(shape, point, local);
-    if (shape->kind == SHAPE_BOX && !shape->inverted) return box_distance(shape, local);
-    double distance = own_distance(shape, local);
+    double distance = primitive_distance(shape, local);
     return shape->inverted ? -distance : distance;
 }
 
 #ifndef __CUDACC__
-void shape_distances(const Shape *shape, int count, const double (*points)[3], double *distances) {
-    if (shape->kind == SHAPE_BOX) {
-        const Shape box = *shape;
-        VECTORISED
-        for (int n = 0; n < count; n++) {
-            double local[3];
-            shape_to_own_axes(&box, points[n], local);
-            distances[n] = (box.inverted ? -1 : 1) * box_distance(&box, local);
-        }
-        return;
-    }
-    if (!shape->data || !shape->data->sdf) {
-        for (int n = 0; n < count; n++)
-            distances[n] = shape_distance(shape, points[n]);
-        return;
-    }
-    double local[MOST_POINTS][3];
+/* The compiler takes several points at a time where the kind is a constant. */
+FORMULA void primitive_distances(ShapeKind kind, const Shape *shape, int count,
+                                 const double (*points)[3], double *distances) {
+    Shape own = *shape;
+    own.kind = kind;
+    VECTORISED
     for (int n = 0; n < count; n++) {
-        shape_to_own_axes(shape, points[n], local[n]);
-        FOR_AXES(a)
-            local[n][a] *= 1 / shape->scale;
+        double local[3];
+        shape_to_own_axes(&own, points[n], local);
+        distances[n] = (own.inverted ? -1 : 1) * primitive_distance(&own, local);
     }
-    sampled_distances(shape->data, count, (const double(*)[3])local, distances);
+}
+
+static void data_distances(const Shape *shape, int count, const double (*points)[3],
+                           double *distances) {
+    double local[MOST_POINTS][3];
     for (int n = 0; n < count; n++)
-        distances[n] *= shape->inverted ? -shape->scale : shape->scale;
+        to_data_units(shape, points[n], local[n]);
+    shape_data_distances(shape->data, count, (const double(*)[3])local, distances);
+    for (int n = 0; n < count; n++)
+        distances[n] *= data_unit(shape);
+}
+
+void shape_distances(const Shape *shape, int count, const double (*points)[3], double *distances) {
+    if (shape->data)
+        data_distances(shape, count, points, distances);
+    else if (shape->kind == SHAPE_BOX)
+        primitive_distances(SHAPE_BOX, shape, count, points, distances);
+    else if (shape->kind == SHAPE_CYLINDER)
+        primitive_distances(SHAPE_CYLINDER, shape, count, points, distances);
+    else
+        primitive_distances(shape->kind, shape, count, points, distances);
 }
 #endif
 

@@ -124,18 +124,28 @@ FORMULA Descent descent_to(const Sdf *sdf, const double point[3]) {
     return descent;
 }
 
-/* The surface is inside the box, so beyond it Pythagoras gives a lower bound. */
-FORMULA double distance_found(const Descent *descent) {
+/* Where a descent has ended. */
+typedef struct {
     Leaf leaf;
     float place[3];
-    Fit fit = descent_end(descent, &leaf, place);
-    double distance = fit_distance(&leaf, fit, place), outside = descent->outside;
+    Fit fit;
+} Landing;
+
+FORMULA void land(const Descent *descent, Landing *at) {
+    at->fit = descent_end(descent, &at->leaf, at->place);
+}
+
+/* The surface is inside the box, so beyond it Pythagoras gives a lower bound. */
+FORMULA double distance_found(const Descent *descent, const Landing *at) {
+    double distance = fit_distance(&at->leaf, at->fit, at->place), outside = descent->outside;
     return outside > 0 ? copysign(sqrt(distance * distance + outside), distance) : distance;
 }
 
 PORTABLE_CALL double sdf_distance(const Sdf *sdf, const double point[3]) {
     Descent descent = descent_to(sdf, point);
-    return distance_found(&descent);
+    Landing at;
+    land(&descent, &at);
+    return distance_found(&descent, &at);
 }
 
 #ifndef __CUDACC__
@@ -149,8 +159,15 @@ void sdf_distances(const Sdf *sdf, int count, const double (*points)[3], double 
             going[kept] = going[n];
             kept += descend(going[n]);
         }
+    Landing at[MOST_POINTS];
+    for (int n = 0; n < count; n++) {
+        land(&descents[n], &at[n]);
+        UNROLLED
+        for (int corner = 0; corner < 8; corner++)
+            __builtin_prefetch(&at[n].leaf.samples[at[n].leaf.corners[corner]]);
+    }
     for (int n = 0; n < count; n++)
-        distances[n] = distance_found(&descents[n]);
+        distances[n] = distance_found(&descents[n], &at[n]);
 }
 #endif
 

@@ -27,9 +27,8 @@ ShapeStatus shape_adopt(Shape *shape, ShapeStatus status, ShapeData *data, const
 
 PORTABLE double shape_data_distance(const ShapeData *data, const double point[3]);
 
-/* Of data with an SDF. */
-void sampled_distances(const ShapeData *data, int count, const double (*points)[3],
-                       double *distances);
+void shape_data_distances(const ShapeData *data, int count, const double (*points)[3],
+                          double *distances);
 
 /* From its centre and along its own axes, as if it were not inverted. */
 void shape_own_bounds(const Shape *shape, double min[3], double max[3]);

@@ -38,6 +38,19 @@ FORMULA real where(truth condition, real value) {
          lanes_left &= lanes_left - 1)
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* The inverse of lane_bits(). */
+FORMULA truth lanes_of(unsigned bits) {
+#if LANES == 1
+    return bits != 0;
+#else
+    truth own = {0};
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        own[lane] = 1 << lane;
+    return (own & (int32_t)bits) != 0;
+#endif
+}
+
 FORMULA real real_abs(real a) {
     return real_max(a, -a);
 }

@@ -141,9 +141,14 @@ FORMULA void glimpse_find(const Domain *domain, const Phase *phase, const Vicini
         real end = glimpse->offset[a] = offset[a] + back[a];
         in_tank &= (end >= -glimpse->node[a]) & (end <= (float)domain->cells[a] - glimpse->node[a]);
     }
-    truth is_clear = vicinity && vicinity->nearby ? path_is_clear(room, offset, back) : lanes;
-    FOR_SET_BITS(lane, lane_bits(lanes & truth_not(in_tank & is_clear)))
-        retrace_lane(domain, vicinity, LANE_OF(is_clear, lane), lane, offset, back, glimpse);
+    unsigned blocked = 0;
+    if (vicinity && vicinity->nearby)
+        blocked =
+            lanes_meeting_shapes(domain, vicinity->nearby,
+                                 lane_bits(lanes & truth_not(path_is_clear(room, offset, back))),
+                                 glimpse->node, offset, back);
+    FOR_SET_BITS(lane, blocked | lane_bits(lanes & truth_not(in_tank)))
+        retrace_lane(domain, vicinity, !(blocked >> lane & 1), lane, offset, back, glimpse);
 }
 
 #if LANES == 1

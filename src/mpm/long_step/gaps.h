@@ -56,7 +56,7 @@ FORMULA real gap_gradient(const LiquidGrid *grid, const SplitCell *cell, int cor
 }
 
 /* From the first half of a cell to the second. */
-FORMULA real flow_through_gap(const LiquidGrid *grid, Place place) {
+SELDOM real flow_through_gap(const LiquidGrid *grid, Place place) {
     const SplitCell cell = {place, 0, CONTACT_BITS(place, split)};
     real flow = splat(0);
     if (!any_lane(has_bit(cell.split, GAP_BIT))) return flow;
@@ -74,8 +74,7 @@ FORMULA real flow_through_gap(const LiquidGrid *grid, Place place) {
 
 /* Where there is a gap, the difference between the halves' pressures pushes the nodes, and not the
  * wall. */
-FORMULA void push_through_gaps(const LiquidGrid *grid, Place node, real push[3], real on_wall[3]) {
-    if (!any_lane(has_bit(CONTACT_BITS(node, second_corners), GAP_BIT))) return;
+SELDOM void push_through_gaps(const LiquidGrid *grid, Place node, real push[3], real on_wall[3]) {
     for (int k = 0; k < CORNERS; k++) {
         Neighbour at = cell_with_corner(grid, node, k);
         const SplitCell cell = {node, k, BITS_AT(CONTACT_BITS, at, split)};

@@ -67,7 +67,8 @@ double grid_likely_bytes(const Model *model, const Occupation *occupation) {
 bool grid_reserve_rows(SparseGrid *grid) {
     size_t rows = (size_t)grid->map.row_count;
     if (rows <= grid->row_capacity) return true;
-    if (!allocate_rows(grid, rows + rows / 4)) return false;
+    enum { FEW_ROWS = 1 << 14 }; /* fresh pages cost more than spare ones, up to this many */
+    if (!allocate_rows(grid, rows + rows / 4 + (rows < FEW_ROWS ? rows : FEW_ROWS))) return false;
     NodeRow air = {0};
     for (int x = 0; x < ROW_NODES; x++) {
         air.open[x] = air.wall_share[x] = 1;

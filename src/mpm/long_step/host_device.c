@@ -57,20 +57,27 @@ static void clear(GridDevice *device, void *memory, size_t bytes) {
     memset(memory, 0, bytes);
 }
 
-/* A thread has the same rows in every stage of a step, and so finds them in its own cache. */
+static void run_chunks(const HostDevice *host, const LiquidGrid *grid, GridStage stage, int first,
+                       int end, int chunk, int stride) {
+    uint64_t float_mode = float_mode_flush_denormals();
+    for (; first < end; first += stride)
+        host->loops.run[stage](grid, first, first + chunk < end ? first + chunk : end);
+    float_mode_set(float_mode);
+}
+
+/* A thread has the same rows in every stage of a step, and so finds them in its own cache. Even a
+ * team of one would cost a system call. */
 static void run(GridDevice *device, const LiquidGrid *grid, GridStage stage, int count) {
     const HostDevice *host = (const HostDevice *)device;
     int least = fewest_for_a_thread(stage);
-    int threads = count < 2 * least ? 1 : host->threads;
-    int chunk = least == 1 ? 1 : count / (threads * CHUNKS_A_THREAD) + 1;
-#pragma omp parallel num_threads(threads) if (threads > 1)
-    {
-        uint64_t float_mode = float_mode_flush_denormals();
-#pragma omp for schedule(static, 1) nowait
-        for (int first = 0; first < count; first += chunk)
-            host->loops.run[stage](grid, first, first + chunk < count ? first + chunk : count);
-        float_mode_set(float_mode);
+    if (host->threads == 1 || count < 2 * least) {
+        run_chunks(host, grid, stage, 0, count, count, count);
+        return;
     }
+    int chunk = least == 1 ? 1 : count / (host->threads * CHUNKS_A_THREAD) + 1;
+#pragma omp parallel num_threads(host->threads)
+    run_chunks(host, grid, stage, omp_get_thread_num() * chunk, count, chunk,
+               omp_get_num_threads() * chunk);
 }
 
 static const Model *mirror(GridDevice *device, const Model *model, Edits *edits) {

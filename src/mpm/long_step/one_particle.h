@@ -46,6 +46,12 @@ FORMULA int walk_particle(const LiquidGrid *grid, const Brick *brick, const floa
                           Particle *p) {
     Move move = move_of(grid, p->material, p->volume);
     const int32_t node[3] = {p->node[0], p->node[1], p->node[2]};
+    const float point[3] = {(float)node[0], (float)node[1], (float)node[2]};
+    if (!lanes_to_walk(grid, brick, 1, point, p->offset, travel)) {
+        FOR_AXES(a)
+            p->offset[a] += travel[a];
+        return PLACED;
+    }
     real_copy(move.travel, travel, 3);
     real_copy(move.offset, p->offset, 3);
     real_copy(move.velocity, p->displacement, 3);

@@ -31,6 +31,19 @@ FORMULA real room_around(const LiquidGrid *grid, const Brick *brick, real cleara
                     splat((float)NEARBY_REACH - grid->sweep));
 }
 
+/* Whether a move can meet only the shapes that are listed for its brick. */
+FORMULA truth stays_nearby(const LiquidGrid *grid, real length_squared) {
+    return real_sqrt(length_squared) + grid->sweep < (float)NEARBY_REACH;
+}
+
+/* Of some lanes whose paths are not clear, those that move_among_shapes() has to take. */
+FORMULA unsigned lanes_to_walk(const LiquidGrid *grid, const Brick *brick, unsigned lanes,
+                               const real node[3], const real offset[3], const real travel[3]) {
+    unsigned near = lanes & lane_bits(stays_nearby(grid, real_dot(travel, travel)));
+    return (lanes & ~near) |
+           lanes_meeting_shapes(&grid->model->domain, &brick->nearby, near, node, offset, travel);
+}
+
 /* Changes the offset and the velocity. Returns as follow_path() does. */
 PORTABLE static inline int move_among_shapes(const LiquidGrid *grid, const Brick *brick,
                                              const int32_t node[3], Move *move) {
@@ -42,10 +55,8 @@ PORTABLE static inline int move_among_shapes(const LiquidGrid *grid, const Brick
         if (nozzle) move->velocity[a] = nozzle->velocity[a];
         path.travel[a] = nozzle ? nozzle->velocity[a] * move->duration : move->travel[a];
     }
-    float length = sqrtf(move_squared(path.travel));
-    if (!(length < LONGEST_MOVE)) return DIVERGED;
-    Nearby nearby =
-        length + grid->sweep < (float)NEARBY_REACH ? brick->nearby : nearby_everything(domain);
+    if (!(move_squared(path.travel) < LONGEST_MOVE * LONGEST_MOVE)) return DIVERGED;
+    Nearby nearby = any_lane(stays_nearby(grid, splat(move_squared(path.travel)))) ? brick->nearby : nearby_everything(domain);
     Impulses impulses = {grid->model->gauge_of_boundary, own_sums(grid, 0) + SUM_LOAD, GAUGE_SUMS};
     return follow_path(domain, &nearby, &path, &impulses, node, move->offset, move->velocity);
 }

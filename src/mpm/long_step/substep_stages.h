@@ -97,21 +97,33 @@ FORMULA real cell_outflow(const LiquidGrid *grid, Place cell) {
                     (lanes_beside(across, next_across, 1) + across));
 }
 
+/* 4 G . v, for a vector on some corner k */
+FORMULA real outward_part(int k, real x, real y, real z) {
+    return (corner_step(k, 0) ? x : -x) + (corner_step(k, 1) ? y : -y) + (corner_step(k, 2) ? z : -z);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the third argument names a member
+#define OUTWARD_IN(FIELDS, place, field, k) \
+    outward_part(k, FIELDS(place, field[0]), FIELDS(place, field[1]), FIELDS(place, field[2]))
+#define OUTWARD_AT(FIELDS, corner, field, k)                  \
+    lanes_beside(OUTWARD_IN(FIELDS, (corner).own, field, k), \
+                 OUTWARD_IN(FIELDS, (corner).next, field, k), (corner).step)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* To one half of a split cell, the other's corners are inside the collider. */
 FORMULA void find_half_outflows(const LiquidGrid *grid, Place place, real outflows[HALVES]) {
     truth split = CONTACT_BITS(place, split);
     bool moves = grid->model->domain.body_count > 0;
-    outflows[0] = outflows[1] = splat(0);
+    real sums[HALVES] = {splat(0), splat(0)};
     FOR_CORNERS(k) {
         Neighbour corner = corner_of(grid, place, k);
-        real liquid = splat(0), wall = splat(0);
-        FOR_AXES(a) {
-            liquid += corner_gradient(k, a) * AT(MOTION, corner, flux[a]);
-            if (moves) wall += corner_gradient(k, a) * AT(CONTACT, corner, velocity[a]);
-        }
-        outflows[0] += choose(has_bit(split, k), wall, liquid);
-        outflows[1] += choose(has_bit(split, k), liquid, wall);
+        real liquid = OUTWARD_AT(MOTION, corner, flux, k);
+        real wall = moves ? OUTWARD_AT(CONTACT, corner, velocity, k) : splat(0);
+        sums[0] += choose(has_bit(split, k), wall, liquid);
+        sums[1] += choose(has_bit(split, k), liquid, wall);
     }
+    for (int half = 0; half < HALVES; half++)
+        outflows[half] = 0.25F * sums[half];
 }
 
 /* The grid feels a wall from over a cell away, and the liquid is half a step short of where it
@@ -274,23 +286,34 @@ FORMULA real pressure_push(const LiquidGrid *grid, Place node, real push[3]) {
     return before[0] + own[0];
 }
 
+/* The same of the pressures in the cells that have a node as each corner. */
+FORMULA real push_of(const real pressures[CORNERS], real push[3]) {
+    real pairs[4], steps[4];
+    UNROLLED
+    for (int n = 0; n < 4; n++) {
+        pairs[n] = pressures[2 * n + 1] + pressures[2 * n];
+        steps[n] = pressures[2 * n + 1] - pressures[2 * n];
+    }
+    push[0] = 0.25F * ((steps[0] + steps[1]) + (steps[2] + steps[3]));
+    push[1] = 0.25F * ((pairs[1] - pairs[0]) + (pairs[3] - pairs[2]));
+    push[2] = 0.25F * ((pairs[2] + pairs[3]) - (pairs[0] + pairs[1]));
+    return (pairs[2] + pairs[3]) + (pairs[0] + pairs[1]);
+}
+
 /* The same over the halves that a node is a corner of. `across` is the push of the others. */
 SELDOM real split_pressure_push(const LiquidGrid *grid, Place node, real push[3], real across[3]) {
-    real total = splat(0);
-    FOR_AXES(a)
-        push[a] = splat(0);
+    truth in_second = CONTACT_BITS(node, second_corners);
+    real own[CORNERS], others[CORNERS];
     FOR_CORNERS(k) {
         Neighbour cell = cell_with_corner(grid, node, k);
-        truth in_first = node_is_in_half(grid, node, k, 0);
         real first = AT(ACOUSTIC, cell, pressure);
         real second = AT(ACOUSTIC, half_at(grid, cell, 1), pressure);
-        total += choose(in_first, first, second);
-        FOR_AXES(a) {
-            push[a] += corner_gradient(k, a) * choose(in_first, first, second);
-            across[a] += corner_gradient(k, a) * choose(in_first, second, first);
-        }
+        own[k] = choose(has_bit(in_second, k), second, first);
+        others[k] = choose(has_bit(in_second, k), first, second);
     }
-    push_through_gaps(grid, node, push, across);
+    push_of(others, across);
+    real total = push_of(own, push);
+    if (any_lane(has_bit(in_second, GAP_BIT))) push_through_gaps(grid, node, push, across);
     return total;
 }
 

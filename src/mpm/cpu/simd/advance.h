@@ -80,11 +80,18 @@ static int move_lane(const Advance *strip, int cell, int lane, const real travel
 }
 
 STAGE void move_packet(const Advance *strip, int cell, const real travel[3], Packet *p) {
-    truth occupied = p->volume > 0.0F, clear = occupied;
-    if (strip->map->model->has_shapes) clear &= path_is_clear(strip->room, p->offset, travel);
+    truth occupied = p->volume > 0.0F;
+    unsigned walking = 0;
+    if (strip->map->model->has_shapes)
+        walking = lane_bits(occupied & ~path_is_clear(strip->room, p->offset, travel));
+    if (walking) {
+        real nodes[3];
+        strip_coordinates(strip->block, cell, nodes);
+        walking = lanes_to_walk(strip->grid, strip->brick, walking, nodes, p->offset, travel);
+    }
     FOR_AXES(a)
-        p->offset[a] += where(clear, travel[a]);
-    FOR_SET_BITS(lane, lane_bits(occupied & ~clear)) {
+        p->offset[a] += where(occupied & ~lanes_of(walking), travel[a]);
+    FOR_SET_BITS(lane, walking) {
         int fate = move_lane(strip, cell, lane, travel, p);
         if (fate != PLACED)
             migration_send_off(strip->map, strip->block, &strip->worker->transit, cell + lane,

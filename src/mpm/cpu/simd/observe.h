@@ -29,8 +29,7 @@ static void spread_pressure(const BlockMap *map, Worker *worker, Block *block) {
 FORMULA real place_strip(const Capture *capture, const Batch *batch, real nodes[3]) {
     const Block *block = batch->block;
     real room = splat(INFINITY);
-    FOR_AXES(a)
-        nodes[a] = strip_steps(batch->cell, a) + (float)block->first_node[a];
+    strip_coordinates(block, batch->cell, nodes);
     for (int lane = 0; lane < LANES && block->vicinity.nearby; lane++) {
         const int32_t node[3] = {(int32_t)nodes[0][lane], (int32_t)nodes[1][lane],
                                  (int32_t)nodes[2][lane]};

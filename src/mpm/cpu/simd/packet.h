@@ -92,6 +92,11 @@ FORMULA real strip_steps(int cell, int axis) {
     return steps;
 }
 
+FORMULA void strip_coordinates(const Block *block, int cell, real nodes[3]) {
+    FOR_AXES(a)
+        nodes[a] = strip_steps(cell, a) + (float)block->first_node[a];
+}
+
 FORMULA void fetch(const void *start, size_t from_byte, size_t to_byte, Reach reach) {
     for (size_t byte = from_byte; byte < to_byte; byte += CACHE_LINE) {
         if (reach == NEAR) __builtin_prefetch((const char *)start + byte, 0, 3);
