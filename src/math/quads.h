@@ -87,9 +87,11 @@ FORMULA void transpose_runs(const real from[4], real to[4]) {
     to[3] = SHUFFLE_RUNS(high[0], high[1], 2, 3, 6, 7);
 }
 
-/* The records of every fourth index, one after the other. */
-FORMULA real join_quads(const Quad *quads, const int32_t *indices) {
-#define QUAD_AT(n) (*(const Quarter *)&quads[indices[n]])
+typedef Quarter Unaligned __attribute__((aligned(sizeof(float))));
+
+/* Every fourth record, one after the other. */
+FORMULA real join_quads(char *const *records, size_t byte) {
+#define QUAD_AT(n) (*(const Unaligned *)(records[n] + byte))
 #if LANES == 4
     return QUAD_AT(0);
 #elif LANES == 8
@@ -105,22 +107,22 @@ FORMULA real join_quads(const Quad *quads, const int32_t *indices) {
 #undef QUAD_AT
 }
 
-FORMULA void quads_gather(const Quad *quads, const int32_t *indices, real fields[4]) {
+/* From that far into each lane's record. */
+FORMULA void quads_collect(char *const records[LANES], size_t byte, real fields[4]) {
     real joined[4];
     UNROLLED
     for (int n = 0; n < 4; n++)
-        joined[n] = join_quads(quads, indices + n);
+        joined[n] = join_quads(records + n, byte);
     transpose_runs(joined, fields);
 }
 
-/* To consecutive records. */
-FORMULA void quads_store(Quad *to, const real fields[4]) {
+FORMULA void quads_scatter(char *const records[LANES], size_t byte, const real fields[4]) {
     real joined[4];
     transpose_runs(fields, joined);
-#define STORE_RUN(run)                   \
-    UNROLLED                             \
-    for (int n = 0; n < 4; n++)          \
-        *(Quarter *)&to[4 * (run) + n] = \
+#define STORE_RUN(run)                                  \
+    UNROLLED                                            \
+    for (int n = 0; n < 4; n++)                         \
+        *(Unaligned *)(records[4 * (run) + n] + byte) = \
             __builtin_shufflevector(joined[n], joined[n], RUN_LANES(run, 0, 1, 2, 3));
     STORE_RUN(0)
 #if LANES >= 8
@@ -131,6 +133,23 @@ FORMULA void quads_store(Quad *to, const real fields[4]) {
     STORE_RUN(3)
 #endif
 #undef STORE_RUN
+}
+
+FORMULA void quads_gather(const Quad *quads, const int32_t *indices, real fields[4]) {
+    char *records[LANES];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        records[lane] = (char *)&quads[indices[lane]];
+    quads_collect(records, 0, fields);
+}
+
+/* To consecutive records. */
+FORMULA void quads_store(Quad *to, const real fields[4]) {
+    char *records[LANES];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        records[lane] = (char *)&to[lane];
+    quads_scatter(records, 0, fields);
 }
 
 #endif

@@ -14,6 +14,7 @@ sources += files(
   'cpu/dispatch.c',
   'cpu/forecast.c',
   'cpu/migration.c',
+  'cpu/records.c',
   'cpu/slab_allocator.c',
   'cpu/solver.c',
   'cpu/step.c',

@@ -74,10 +74,15 @@ static bool add_page(Block *block, const BlockLayout *layout) {
     return true;
 }
 
+bool block_make_room(Block *block, const BlockLayout *layout, size_t packets) {
+    while (block->page_count * packets_in_page(layout) < packets)
+        if (!add_page(block, layout)) return false;
+    return true;
+}
+
 static bool deepen_strip(Block *block, const BlockLayout *layout, int strip) {
     uint32_t used = packets_in_use(block, layout), end = block->strip_start[strip + 1];
-    if (used == block->page_count * packets_in_page(layout) && !add_page(block, layout))
-        return false;
+    if (!block_make_room(block, layout, used + 1)) return false;
     block->patience--;
     float **packets = block->packets, *packet = packets[used];
     memmove(&packets[end + 1], &packets[end], (used - end) * sizeof *packets);
@@ -141,10 +146,7 @@ void block_vacate(Block *block, const BlockLayout *layout, float *slot, void *el
 }
 
 static uint32_t deepest_cell(const Block *block, const BlockLayout *layout, int strip) {
-    uint32_t deepest = 0;
-    for (int cell = strip * layout->lanes; cell < (strip + 1) * layout->lanes; cell++)
-        if (block->population[cell] > deepest) deepest = block->population[cell];
-    return deepest;
+    return block_deepest_cell(block, strip * layout->lanes, layout->lanes);
 }
 
 bool block_lay_out(Block *block, const BlockLayout *layout) {
@@ -157,8 +159,7 @@ bool block_lay_out(Block *block, const BlockLayout *layout) {
         slab_give(layout->pages, block->pages + pages, block->page_count - pages);
         block->page_count = (uint32_t)pages;
     }
-    while (block->page_count < pages) {
-        if (add_page(block, layout)) continue;
+    if (!block_make_room(block, layout, pages * each)) {
         memset(block->strip_start, 0, sizeof block->strip_start);
         memset(block->population, 0, sizeof block->population);
         return false;

@@ -17,7 +17,6 @@ enum {
     BLOCK_SIDE = ROW_NODES,
     BLOCK_CELLS = BLOCK_SIDE * BLOCK_SIDE * BLOCK_SIDE,
     TILE_FLOATS = 1008, /* a whole number of the widest vectors */
-    FEWEST_LANES = 4,
     MOST_LANES = 16,
     PAGE_SLOTS = 128, /* for particles; a block takes memory a page at a time */
 };
@@ -87,7 +86,7 @@ typedef struct Block {
     float **pages; /* that the packets lie in */
     uint32_t page_count;
     int64_t patience; /* how many more packets strips may gain before all are put in order */
-    uint32_t strip_start[BLOCK_CELLS / FEWEST_LANES + 1];
+    uint32_t strip_start[BLOCK_CELLS + 1];
     uint32_t population[BLOCK_CELLS];
 } Block;
 
@@ -99,6 +98,9 @@ void block_destroy(Block *block, const BlockLayout *layout);
 /* Brings its surroundings up to date for a step. `scratch` is as for surroundings_update(). Returns
  * false if memory runs out. */
 bool block_refresh(Block *block, const Model *model, CutNode *scratch);
+
+/* Adds pages until it has that many packets, with the spare ones. Returns false if memory runs out. */
+bool block_make_room(Block *block, const BlockLayout *layout, size_t packets);
 
 /* Takes the layout's elements of a particle. Returns false if memory runs out. */
 bool block_insert(Block *block, const BlockLayout *layout, const int32_t node[3],
@@ -158,6 +160,14 @@ static inline int strip_of(const BlockLayout *layout, int cell) {
 
 static inline uint32_t packets_in_use(const Block *block, const BlockLayout *layout) {
     return block->strip_start[strip_of(layout, BLOCK_CELLS)];
+}
+
+/* The greatest population of some consecutive cells. */
+static inline uint32_t block_deepest_cell(const Block *block, int first, int count) {
+    uint32_t deepest = 0;
+    for (int cell = first; cell < first + count; cell++)
+        if (block->population[cell] > deepest) deepest = block->population[cell];
+    return deepest;
 }
 
 /* The first element of a cell's particle. The others follow a lane count apart. */

@@ -6,6 +6,8 @@
 #ifndef PBMPM_MPM_CPU_KERNELS_H
 #define PBMPM_MPM_CPU_KERNELS_H
 
+#include <stdlib.h>
+
 #include "mpm/cpu/migration.h"
 #include "mpm/cpu/stopwatch.h"
 #include "solver/instruction_set.h"
@@ -35,6 +37,15 @@ typedef struct {
     Stopwatch watch;
     double sampled_seconds[PASS_KINDS][STAGE_COUNT];
 } Worker;
+
+/* Returns false if memory runs out. */
+static inline bool worker_make_sort_space(Worker *worker, size_t bytes) {
+    if (bytes <= worker->sort_bytes) return true;
+    free(worker->sort_space);
+    worker->sort_space = malloc(2 * bytes);
+    worker->sort_bytes = worker->sort_space ? 2 * bytes : 0;
+    return worker->sort_space != NULL;
+}
 
 typedef struct {
     const BlockMap *map;

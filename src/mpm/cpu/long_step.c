@@ -45,7 +45,7 @@ StepOutcome cpu_particles_to_grid(void *state, const StepRequest *request) {
         uint64_t float_mode = float_mode_flush_denormals();
         WorkCursor cursor = {.queue = &solver->queue};
         while (work_next(&cursor))
-            solver->kernels->deposit(&solver->map, &solver->rows->view, cursor.block);
+            solver->kernels.deposit(&solver->map, &solver->rows->view, cursor.block);
 #pragma omp master
         clock_lap(&since, &seconds[STAGE_P2G]);
         if (worker->window_space) cpu_pull_surfaces(solver, worker, &cursor);
@@ -81,7 +81,7 @@ static void advance_blocks(const CpuSolver *solver, Worker *worker) {
     for (WorkCursor cursor = {.queue = &solver->queue, .backwards = true}; work_next(&cursor);) {
         BlockEntry *entry = &solver->map.entries[cursor.block];
         cpu_time_block(solver, worker, PASS_LAST, cursor.block);
-        solver->kernels->advance(&solver->map, &solver->rows->view, worker, cursor.block);
+        solver->kernels.advance(&solver->map, &solver->rows->view, worker, cursor.block);
         entry->sends_far = migration_sends_far(entry->block);
     }
 }

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "mpm/cpu/records.h"
 #include "solver/float_mode.h"
 
 BlockLayout cpu_layout(const Kernels *kernels, const Model *model) {
@@ -11,7 +12,7 @@ BlockLayout cpu_layout(const Kernels *kernels, const Model *model) {
     bool bears = model->has_liquids && model->scene->collider_count > 0 && !model->long_steps;
     int pressures = sum_channels(model) + model->tension.layer_count;
     return (BlockLayout){
-        .lanes = kernels->lanes,
+        .lanes = model->long_steps && !model->has_liquids ? 1 : kernels->lanes,
         .sums = sum_channels(model),
         .elements = model_stored_elements(model),
         .pressures = pressures,
@@ -69,7 +70,7 @@ static bool give_rows(CpuSolver *solver) {
         worker->readings = calloc(READINGS, sizeof *worker->readings);
         if (!worker->readings) return false;
     }
-    solver->host = host_device(solver->kernels->lanes, solver->threads);
+    solver->host = host_device(solver->kernels.lanes, solver->threads);
     solver->rows =
         grid_create(&solver->host.device, solver->map.model, solver->map.shift, TILE_FLOATS);
     return solver->rows != NULL;
@@ -78,11 +79,11 @@ static bool give_rows(CpuSolver *solver) {
 static void *create(const Model *model, int threads) {
     CpuSolver *solver = calloc(1, sizeof *solver);
     if (!solver) return NULL;
-    solver->kernels = kernels_choose(NULL);
+    const Kernels *kernels = kernels_choose(NULL);
     solver->workers = aligned_alloc(CACHE_LINE, (size_t)threads * sizeof *solver->workers);
     solver->queue =
         (WorkQueue){aligned_alloc(_Alignof(Share), (size_t)threads * sizeof(Share)), threads};
-    if (!solver->kernels || !solver->workers || !solver->queue.shares) {
+    if (!kernels || !solver->workers || !solver->queue.shares) {
         destroy(solver);
         return NULL;
     }
@@ -91,7 +92,12 @@ static void *create(const Model *model, int threads) {
     double reading_cost = clock_reading_cost();
     for (int thread = 0; thread < threads; thread++)
         solver->workers[thread].watch.reading_cost = reading_cost;
-    block_map_init(&solver->map, model, cpu_layout(solver->kernels, model));
+    block_map_init(&solver->map, model, cpu_layout(kernels, model));
+    solver->kernels = *kernels;
+    if (solver->map.layout.lanes == 1) {
+        solver->kernels.advance = records_advance;
+        solver->kernels.sort = records_sort;
+    }
     if ((model->tension.layer_count == 0 || give_windows(solver)) &&
         (model->long_steps ? give_rows(solver) : !model->has_shapes || give_survey_space(solver)))
         return solver;
@@ -174,12 +180,12 @@ static void observe(void *state, const Capture *capture, Totals *parts) {
         uint64_t float_mode = float_mode_flush_denormals();
         for (WorkCursor cursor = {.queue = &solver->queue};
              capture_averages_pressure(capture) && work_next(&cursor);)
-            solver->kernels->spread_pressure(map, worker, map->entries[cursor.block].block);
+            solver->kernels.spread_pressure(map, worker, map->entries[cursor.block].block);
 #pragma omp for schedule(dynamic) nowait
         for (size_t part = 0; part < OBSERVED_PARTS; part++) {
             size_t end = map->count * (part + 1) / OBSERVED_PARTS;
             for (size_t n = map->count * part / OBSERVED_PARTS; n < end; n++)
-                solver->kernels->observe(map, worker, map->entries[n].block, capture, &parts[part]);
+                solver->kernels.observe(map, worker, map->entries[n].block, capture, &parts[part]);
         }
         float_mode_set(float_mode);
     }

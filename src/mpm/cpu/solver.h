@@ -7,7 +7,7 @@
 #include "mpm/long_step/host_device.h"
 
 typedef struct {
-    const Kernels *kernels;
+    Kernels kernels;
     BlockMap map;
     WorkQueue queue;
     Worker *workers;

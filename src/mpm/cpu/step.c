@@ -36,7 +36,7 @@ static void run_pass(const CpuSolver *solver, Worker *worker, WorkCursor *cursor
         }
         size_t upcoming = cursor->backwards ? cursor->block - 2 : cursor->block + 2;
         pass->upcoming = upcoming < solver->map.count ? solver->map.entries[upcoming].block : NULL;
-        solver->kernels->passes[kind](pass, worker, entry->block);
+        solver->kernels.passes[kind](pass, worker, entry->block);
         if (kind == PASS_LAST) entry->sends_far = migration_sends_far(entry->block);
     }
 }
@@ -48,7 +48,7 @@ static void couple_bodies(const CpuSolver *solver, Worker *worker, WorkCursor *c
     while (work_next(cursor)) {
         Block *block = map->entries[cursor->block].block;
         block->touches.count = 0;
-        if (block->around.touches_free_body && !solver->kernels->find_touches(pass, worker, block))
+        if (block->around.touches_free_body && !solver->kernels.find_touches(pass, worker, block))
             worker->transit.outcome = STEP_OUT_OF_MEMORY;
     }
 #pragma omp single
@@ -65,7 +65,7 @@ void cpu_pull_surfaces(const CpuSolver *solver, Worker *worker, WorkCursor *curs
     const BlockMap *map = &solver->map;
     for (int pass = 0; pass < 2; pass++)
         while (work_next(cursor))
-            solver->kernels->tension_passes[pass](map, worker, map->entries[cursor->block].block);
+            solver->kernels.tension_passes[pass](map, worker, map->entries[cursor->block].block);
 }
 
 void cpu_receive_movers(const CpuSolver *solver, Worker *worker) {
@@ -75,7 +75,7 @@ void cpu_receive_movers(const CpuSolver *solver, Worker *worker) {
         Block *block = entry->block;
         size_t arrivals = migration_count_arrivals(block);
         bool sorts = block->is_unsorted || migration_sorts(arrivals, block->particle_count);
-        if (!(sorts ? solver->kernels->sort(map, worker, block, arrivals)
+        if (!(sorts ? solver->kernels.sort(map, worker, block, arrivals)
                     : migration_receive(map, block)))
             worker->transit.outcome = STEP_OUT_OF_MEMORY;
         entry->packets = packets_in_use(entry->block, &map->layout);

@@ -20,8 +20,19 @@ FORMULA float read_cells(const LiquidGrid *grid, const Site *site, CellReading r
 
 #include "mpm/long_step/particle_step.h"
 
-/* Gives the particle its travel, and makes that move if it surely meets no shape. Returns whether
- * it did. `solids` is whether the scene may have any. */
+/* Makes a move that surely meets no shape, and returns whether it was one. */
+FORMULA bool move_if_clear(const LiquidGrid *grid, const Brick *brick, Place node,
+                           const float travel[3], Particle *p) {
+    bool is_clear =
+        !grid->model->has_shapes ||
+        path_is_clear(room_around(grid, brick, CONTACT(node, clearance)), p->offset, travel);
+    FOR_AXES(a)
+        p->offset[a] += is_clear ? travel[a] : 0;
+    return is_clear;
+}
+
+/* Gives the particle its travel, and goes on as move_if_clear(). `solids` is whether the scene may
+ * have any. */
 FORMULA bool read_particle(const LiquidGrid *grid, const Brick *brick, Place node, const Site *site,
                            bool solids, Particle *p, float travel[3]) {
     const Model *model = grid->model;
@@ -33,19 +44,14 @@ FORMULA bool read_particle(const LiquidGrid *grid, const Brick *brick, Place nod
         reader_begin(grid, site, row_has(grid, node, ROW_NEAR), &reader);
         read_grid(&reader, &liquid, true, p, travel);
     }
-    bool is_clear =
-        !model->has_shapes ||
-        path_is_clear(room_around(grid, brick, CONTACT(node, clearance)), p->offset, travel);
-    FOR_AXES(a)
-        p->offset[a] += is_clear ? travel[a] : 0;
-    return is_clear;
+    return move_if_clear(grid, brick, node, travel, p);
 }
 
 /* Makes any other move. Returns as follow_path() does. */
-FORMULA int walk_particle(const LiquidGrid *grid, const Brick *brick, const float travel[3],
-                          Particle *p) {
+FORMULA int walk_particle(const LiquidGrid *grid, const Brick *brick, const int32_t nearest[3],
+                          const float travel[3], Particle *p) {
     Move move = move_of(grid, p->material, p->volume);
-    const int32_t node[3] = {p->node[0], p->node[1], p->node[2]};
+    const int32_t node[3] = {nearest[0], nearest[1], nearest[2]};
     const float point[3] = {(float)node[0], (float)node[1], (float)node[2]};
     if (!lanes_to_walk(grid, brick, 1, point, p->offset, travel)) {
         FOR_AXES(a)

@@ -175,7 +175,7 @@ StepOutcome reference_grid_to_particles(void *state, const StepRequest *request)
         int fate =
             read_particle(grid, brick, place_in_brick(brick, p->node), &site, true, p, travel)
                 ? PLACED
-                : walk_particle(grid, brick, travel, p);
+                : walk_particle(grid, brick, p->node, travel, p);
         if (fate == PLACED) fate = place_in_tank(&solver->model->domain, p->node, p->offset);
         if (fate == DIVERGED) return STEP_DIVERGED;
         if (fate == PLACED)

@@ -5,67 +5,8 @@
 
 #include "mpm/long_step/shifting.h"
 #include "mpm/solids/contact.h"
+#include "mpm/solids/exchange.h"
 #include "mpm/solids/stencil.h"
-
-/* The particles of a packet's lanes, with all their fields. */
-typedef struct {
-#define DECLARE_FIELD(type, name, dimensions, units) real name dimensions;
-    PARTICLE_FIELDS(DECLARE_FIELD)
-#undef DECLARE_FIELD
-} WholeParticles;
-
-/* Some consecutive packets' particles, and where their back end keeps them. Empty lanes share a
- * blank. */
-typedef struct {
-    WholeParticles particles[PHASED_PACKETS];
-    char *elements[PHASED_PACKETS][LANES];
-    size_t strides[PHASED_PACKETS][LANES];
-    int count;
-    float *blank; /* kept apart, so that the rest can stay in a GPU's registers */
-} Exchange;
-
-FORMULA void begin_exchange(const LiquidGrid *grid, Place packet, int count, float *blank,
-                            Exchange *exchange) {
-    exchange->count = count;
-    exchange->blank = blank;
-    *blank = 0;
-    for (int n = 0; n < count; n++)
-        for (int lane = 0; lane < LANES; lane++) {
-            int32_t handle = grid->solids.packets[packet.row + n].handle[packet.lane + lane];
-            ParticleView view = {{0, 0, 0}, (char *)blank, 0, 0, NULL};
-            if (handle != NO_INDEX) view = view_of_handle(grid, &grid->solids.handles[handle]);
-            exchange->elements[n][lane] = view.elements;
-            exchange->strides[n][lane] = view.stride;
-        }
-}
-
-/* Copies the elements from `first` to just before `end`, to the back end or from it. A back end has
- * each element in a cache line of its own, which several of these particles share, so a few are
- * taken at a time. */
-FORMULA void copy_elements(Exchange *exchange, size_t first, size_t end, bool stores) {
-    enum { AT_ONCE = 6 };
-    UNROLLED
-    for (size_t from = first; from < end; from += AT_ONCE)
-        for (int n = 0; n < exchange->count; n++)
-            for (int lane = 0; lane < LANES; lane++) {
-                ParticleView view = {
-                    {0, 0, 0}, exchange->elements[n][lane], exchange->strides[n][lane], 0, NULL};
-                float *own = (float *)&exchange->particles[n] + lane;
-                UNROLLED
-                for (size_t e = from; e < from + AT_ONCE; e++) {
-                    if (e < end && stores)
-                        memcpy(view_element(&view, e), &own[e * LANES], sizeof *own);
-                    if (e < end && !stores)
-                        memcpy(&own[e * LANES], view_element(&view, e), sizeof *own);
-                }
-            }
-    if (stores) *exchange->blank = 0;
-}
-
-#define FETCH(exchange, first, end) \
-    copy_elements(exchange, ELEMENT_OF(first), ELEMENT_OF(end), false)
-#define PUT_BACK(exchange, first, end) \
-    copy_elements(exchange, ELEMENT_OF(first), ELEMENT_OF(end), true)
 
 /* ---- P2G ---- */
 
@@ -129,8 +70,8 @@ FORMULA void load_solids(const LiquidGrid *grid, Place cells) {
     list_handles(grid, cells);
     for (int first = 0; first < group->depth; first += PHASED_PACKETS) {
         Exchange exchange;
-        float blank;
-        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &blank,
+        Blank blank;
+        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), blank,
                        &exchange);
         FETCH(&exchange, offset, id);
         FETCH(&exchange, displacement, previous_displacement);
@@ -352,8 +293,8 @@ FORMULA void store_solids(const LiquidGrid *grid, Place cells) {
     for (int first = PHASED_PACKETS * thread_in_block(0); first < group->depth;
          first += PHASED_PACKETS * thread_block_side(0)) {
         Exchange exchange;
-        float blank;
-        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), &blank,
+        Blank blank;
+        begin_exchange(grid, packet_in(group, cells, first), packets_from(group, first), blank,
                        &exchange);
         FETCH(&exchange, displacement, affine);
         FETCH(&exchange, plastic_strain, dilation);

@@ -106,7 +106,7 @@ static void advance_batch(const Advance *strip, const Batch *batch) {
     for (int n = 0; n < batch->count; n++)
         move_packet(strip, batch->cell, travels[n], batch_packet(batch, n));
     stopwatch_lap(&strip->worker->watch, STAGE_INTEGRATE);
-    if (batch_ends_strip(batch)) list_cell_crossers(strip->map, batch, &strip->worker->transit);
+    if (batch->ends_strip) list_cell_crossers(strip->map, batch, &strip->worker->transit);
     stopwatch_lap(&strip->worker->watch, STAGE_SORT);
 }
 
@@ -121,7 +121,7 @@ static void advance_block(const BlockMap *map, const LiquidGrid *grid, Worker *w
     fetch_first_packets(strip.block, packet_floats(&map->layout) * sizeof(float));
     if (map->model->has_liquids) load_readings(grid, strip.brick, strip.block, worker->readings);
     for (Batch batch = {.block = strip.block}; batch_next(&batch);) {
-        if (batch_starts_strip(&batch)) begin_strip(&strip, &batch);
+        if (batch.starts_strip) begin_strip(&strip, &batch);
         advance_batch(&strip, &batch);
     }
     migration_dispatch(map, strip.block, &worker->transit);

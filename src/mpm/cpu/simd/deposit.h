@@ -17,7 +17,7 @@ FORMULA void plane_resume(Plane *plane, const Plane *so_far, const Batch *batch)
     FOR_AXES(j)
         FOR_AXES(i)
             plane->sums[j][i] = splat(0);
-    if (__builtin_expect(batch_starts_strip(batch), 1)) return;
+    if (__builtin_expect(batch->starts_strip, 1)) return;
     FOR_AXES(j)
         real_copy(plane->sums[j], so_far->sums[j], 3);
 }
@@ -65,7 +65,7 @@ STAGE void deposit_in_cells(const LiquidGrid *grid, const Batch *batch, const re
         if (!grid->deposits[cell_deposit(0, deposit)].first) continue;
         real cells[CORNERS];
         FOR_CORNERS(cell)
-            cells[cell] = batch_starts_strip(batch) ? splat(0) : sums[deposit][cell];
+            cells[cell] = batch->starts_strip ? splat(0) : sums[deposit][cell];
         for (int n = 0; n < batch->count; n++)
             FOR_CORNERS(cell)
                 cells[cell] = mul_add(weights[n][cell], amounts[n][deposit], cells[cell]);
@@ -154,11 +154,11 @@ static void deposit_block(const BlockMap *map, const LiquidGrid *grid, size_t in
     StripSums sums[SIDES];
     StripSides sides = {0};
     for (Batch batch = {.block = block}; batch_next(&batch);) {
-        if (batch_starts_strip(&batch))
+        if (batch.starts_strip)
             strip_sides_find(grid, &grid->bricks[index], batch.cell, &sides);
         for (int side = 0; side < sides.count; side++)
             deposit_side(grid, &batch, &sides, side, &sums[side]);
-        if (batch_ends_strip(&batch))
+        if (batch.ends_strip)
             finish_strip(grid, sums, &sides, block->tile + stencil_corner(batch.cell));
     }
 }

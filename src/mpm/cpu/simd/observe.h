@@ -3,13 +3,14 @@
 #define PBMPM_MPM_CPU_SIMD_OBSERVE_H
 
 #include "mpm/cpu/simd/grid.h"
-#include "mpm/cpu/simd/scatter.h"
+#include "mpm/cpu/simd/transpose.h"
 
 /* No channel carries anything from one step to the next, so two are free for the pressure. */
 enum { SPREAD_VOLUME, SPREAD_PRESSURE, SPREAD_CHANNELS };
 
 static void spread_pressure(const BlockMap *map, Worker *worker, Block *block) {
-    for (Batch batch = {.block = block}; batch_next(&batch);) {
+    BatchSpace space;
+    for (Batch batch = {.block = block}; batch_next_to_read(&map->layout, &batch, &space);) {
         Transfer weights[BATCH_PACKETS];
         real pressures[BATCH_PACKETS];
         for (int n = 0; n < batch.count; n++) {
@@ -21,8 +22,10 @@ static void spread_pressure(const BlockMap *map, Worker *worker, Block *block) {
         scatter_scalar(worker, SPREAD_VOLUME, &batch, weights, NULL);
         scatter_scalar(worker, SPREAD_PRESSURE, &batch, weights, pressures);
     }
+    Footprint whole = {0, TILE_SIDE - 1, 0, TILE_SIDE - 1};
+    Footprint touched = map->layout.lanes == LANES ? footprint_of(block) : whole;
     for (int channel = 0; channel < SPREAD_CHANNELS; channel++)
-        fold_channel(worker, channel, footprint_of(block), block_channel(block, channel));
+        fold_channel(worker, channel, touched, block_channel(block, channel));
 }
 
 /* Sets the strip's nodes, and returns their room. */
@@ -84,6 +87,7 @@ STAGE void observe_batch(const BlockMap *map, const Batch *batch, const Stencils
             observed.pressure = gather_value(pressure, 0, &basis);
         }
         observed.first = block_view(batch->block, &map->layout, batch->cell, p);
+        observed.first.stride = sizeof(real);
         capture_observed(capture, &observed, &rows[n], totals);
     }
 }
@@ -103,10 +107,11 @@ static void observe(const BlockMap *map, Worker *worker, Block *block, const Cap
     LaneTotals cells = {0};
     Stencils field;
     stencils_clear(&field);
-    for (Batch batch = {.block = block}; batch_next(&batch);) {
+    BatchSpace space;
+    for (Batch batch = {.block = block}; batch_next_to_read(&map->layout, &batch, &space);) {
         if (averages) stencils_move(&field, &worker->nodes[SPREAD_PRESSURE], 1, batch.cell);
         observe_batch(map, &batch, averages ? &field : NULL, capture, &cells);
-        if (capture->is_plain || !batch_ends_strip(&batch)) continue;
+        if (capture->is_plain || !batch.ends_strip) continue;
         totals_merge(totals, &cells);
         cells = (LaneTotals){0};
     }

@@ -36,6 +36,8 @@ typedef struct {
     int count;
     int strip;
     int cell;                        /* of lane 0 */
+    bool starts_strip, ends_strip;
+    float *const *packets;
     float *const *near, *const *far; /* as many packets again, that much further on */
 } Batch;
 
@@ -44,7 +46,7 @@ FORMULA Packet *packet_at(const Block *block, uint32_t place) {
 }
 
 FORMULA Packet *batch_packet(const Batch *batch, int n) {
-    return packet_at(batch->block, batch->first + (uint32_t)n);
+    return (Packet *)batch->packets[n];
 }
 
 /* Or the block's last. */
@@ -53,28 +55,27 @@ FORMULA float *const *packets_ahead(const Batch *batch, uint32_t distance) {
     return &batch->block->packets[batch->first + (distance < left ? distance : left)];
 }
 
+/* From its first packet on, in a strip that has those from `start` to just before `end`. */
+FORMULA void batch_take(Batch *batch, uint32_t start, uint32_t end) {
+    batch->count = end - batch->first < BATCH_PACKETS ? (int)(end - batch->first) : BATCH_PACKETS;
+    batch->end = batch->first + (uint32_t)batch->count;
+    batch->cell = batch->strip * LANES;
+    batch->starts_strip = batch->first == start;
+    batch->ends_strip = batch->end == end;
+}
+
 FORMULA bool batch_next(Batch *batch) {
     const uint32_t *start = batch->block->strip_start;
     batch->first = batch->end;
     if (batch->first == start[STRIPS]) return false;
     while (start[batch->strip + 1] <= batch->first)
         batch->strip++;
-    uint32_t left = start[batch->strip + 1] - batch->first;
-    batch->count = left < BATCH_PACKETS ? (int)left : BATCH_PACKETS;
-    batch->end = batch->first + (uint32_t)batch->count;
-    batch->cell = batch->strip * LANES;
+    batch_take(batch, start[batch->strip], start[batch->strip + 1]);
+    batch->packets = &batch->block->packets[batch->first];
     batch->near = packets_ahead(batch, NEAR);
     batch->far = packets_ahead(batch, FAR);
     __builtin_prefetch(packets_ahead(batch, 3 * FAR));
     return true;
-}
-
-FORMULA bool batch_starts_strip(const Batch *batch) {
-    return batch->first == batch->block->strip_start[batch->strip];
-}
-
-FORMULA bool batch_ends_strip(const Batch *batch) {
-    return batch->end == batch->block->strip_start[batch->strip + 1];
 }
 
 /* The lanes of one row of a strip's cells. Wherever order matters, rows are taken one after the

@@ -114,7 +114,7 @@ static void last_pass(const Pass *pass, Worker *worker, Block *block) {
         else
             integrate(map->model, &batch, transfers, around);
         stopwatch_lap(&worker->watch, STAGE_INTEGRATE);
-        if (!batch_ends_strip(&batch)) continue;
+        if (!batch.ends_strip) continue;
         if (block->around.clearance) meet_nearby_shapes(map, block, &batch, &worker->transit);
         list_cell_crossers(map, &batch, &worker->transit);
         stopwatch_lap(&worker->watch, STAGE_SORT);

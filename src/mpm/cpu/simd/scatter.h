@@ -64,8 +64,8 @@ typedef struct {
 FORMULA Target target_of(Worker *worker, int channel, const Batch *batch) {
     int x = cell_step(batch->cell, 0), y = cell_step(batch->cell, 1), z = cell_step(batch->cell, 2);
     return (Target){&worker->row_sums[channel][0][z][y][x],
-                    (Plane(*)[3])worker->strip_sums + channel, batch_starts_strip(batch),
-                    batch_ends_strip(batch)};
+                    (Plane(*)[3])worker->strip_sums + channel, batch->starts_strip,
+                    batch->ends_strip};
 }
 
 /* Plane k of the n-th channel from the target's. */

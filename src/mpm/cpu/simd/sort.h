@@ -6,65 +6,7 @@
 #ifndef PBMPM_MPM_CPU_SIMD_SORT_H
 #define PBMPM_MPM_CPU_SIMD_SORT_H
 
-#include <stdlib.h>
-
-#include "mpm/cpu/simd/scatter.h"
-
-/* Transposes a square of STRIP_X vectors. */
-FORMULA void transpose(StripRow rows[STRIP_X]) {
-    UNROLLED
-    for (int round = 1; round < STRIP_X; round *= 2) {
-        StripRow zipped[STRIP_X];
-        UNROLLED
-        for (int n = 0; n < STRIP_X / 2; n++) {
-            StripRow low = rows[n], high = rows[n + STRIP_X / 2];
-#if LANES >= 8
-            zipped[2 * n] = __builtin_shufflevector(low, high, 0, 8, 1, 9, 2, 10, 3, 11);
-            zipped[2 * n + 1] = __builtin_shufflevector(low, high, 4, 12, 5, 13, 6, 14, 7, 15);
-#else
-            zipped[2 * n] = __builtin_shufflevector(low, high, 0, 4, 1, 5);
-            zipped[2 * n + 1] = __builtin_shufflevector(low, high, 2, 6, 3, 7);
-#endif
-        }
-        UNROLLED
-        for (int n = 0; n < STRIP_X; n++)
-            rows[n] = zipped[n];
-    }
-}
-
-/* The last square of a particle's elements overlaps the one before. */
-FORMULA int square_start(int element, int elements) {
-    return element + STRIP_X > elements ? elements - STRIP_X : element;
-}
-
-/* From one row of a packet, at `slots`, to consecutive records. */
-FORMULA void unpack_row(const float *slots, int elements, float *records) {
-    for (int element = 0; element < elements; element += STRIP_X) {
-        ptrdiff_t first = square_start(element, elements);
-        StripRow rows[STRIP_X];
-        UNROLLED
-        for (int n = 0; n < STRIP_X; n++)
-            memcpy(&rows[n], slots + (first + n) * LANES, sizeof *rows);
-        transpose(rows);
-        UNROLLED
-        for (int n = 0; n < STRIP_X; n++)
-            memcpy(records + (ptrdiff_t)n * elements + first, &rows[n], sizeof *rows);
-    }
-}
-
-FORMULA void pack_row(const float *const *records, int elements, float *slots) {
-    for (int element = 0; element < elements; element += STRIP_X) {
-        ptrdiff_t first = square_start(element, elements);
-        StripRow rows[STRIP_X];
-        UNROLLED
-        for (int n = 0; n < STRIP_X; n++)
-            memcpy(&rows[n], records[n] + first, sizeof *rows);
-        transpose(rows);
-        UNROLLED
-        for (int n = 0; n < STRIP_X; n++)
-            memcpy(slots + (first + n) * LANES, &rows[n], sizeof *rows);
-    }
-}
+#include "mpm/cpu/simd/transpose.h"
 
 typedef struct {
     const float *record;
@@ -130,12 +72,7 @@ static bool sort_block(const BlockMap *map, Worker *worker, Block *block, size_t
     size_t most = slots + arrivals, elements = (size_t)layout->elements;
     size_t bytes =
         most * (sizeof(Entry) + LANES * sizeof(float *)) + slots * elements * sizeof(float);
-    if (bytes > worker->sort_bytes) {
-        free(worker->sort_space);
-        worker->sort_space = malloc(2 * bytes);
-        worker->sort_bytes = worker->sort_space ? 2 * bytes : 0;
-        if (!worker->sort_space) return false;
-    }
+    if (!worker_make_sort_space(worker, bytes)) return false;
     Entry *entries = worker->sort_space;
     const float **sources = (const float **)(entries + most);
     Entry *end = enter_arrivals(block, enter_residents(block, layout->elements,
@@ -148,17 +85,14 @@ static bool sort_block(const BlockMap *map, Worker *worker, Block *block, size_t
     block->particle_count = (size_t)(end - entries);
     if (!block_lay_out(block, layout)) return false;
 
-    static const Particle NOTHING;
     size_t packets = packets_in_use(block, layout);
     for (size_t slot = 0; slot < packets * LANES; slot++)
-        sources[slot] = (const float *)&NOTHING;
+        sources[slot] = (const float *)&NO_PARTICLE;
     for (const Entry *entry = entries; entry < end; entry++)
         sources[(size_t)(block->strip_start[entry->cell / LANES] + entry->depth) * LANES +
                 entry->cell % LANES] = entry->record;
     for (size_t place = 0; place < packets; place++)
-        for (int row = 0; row < STRIP_Y; row++)
-            pack_row(sources + place * LANES + row * STRIP_X, layout->elements,
-                     block->packets[place] + row * STRIP_X);
+        pack_records(sources + place * LANES, layout->elements, block->packets[place]);
     return true;
 }
 

@@ -83,7 +83,7 @@ FORMULA void walk_block(const Work *work, const LiquidGrid *grid) {
         float travel[3];
         FOR_AXES(a)
             travel[a] = *waiting_travel(work, n, a);
-        end_move(work, n, walk_particle(grid, &grid->bricks[blockIdx.x], travel, &p), &p);
+        end_move(work, n, walk_particle(grid, &grid->bricks[blockIdx.x], p.node, travel, &p), &p);
         store_elements(work, work->spare, n, ELEMENT_OF(offset), ELEMENT_OF(volume), &p);
         store_elements(work, work->spare, n, ELEMENT_OF(displacement), elements, &p);
         store_node(work, work->spare, n, p.node);
