@@ -171,9 +171,7 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
         SOLID(place, film_resistance[half]) =
             where(sums.solid_compliance > 0.0F, FILM_DAMPING * CORNERS / sums.solid_compliance);
     }
-    /* The fill is half a step ahead of the strain, so the correction does a little of the outflow's
-     * work. */
-    real gain = modulus * (CORNERS * (1 - grid->correction * grid->lead)) / sums.open;
+    real gain = modulus * (float)CORNERS / sums.open;
     real source = grid->correction * modulus * error - gain * positive_part(sums.held_outflow);
     truth sheared = active & truth_not(sums.closed), presses = stiffness > 0.0F;
 

@@ -138,11 +138,19 @@ FORMULA void allow_for_arrival(const LiquidGrid *grid, Place place, Place cell, 
     flag_row(grid, place, ROW_ARRIVING, arrives);
 }
 
-/* Before the first sub-step's pressure. */
+FORMULA real strain_change(const LiquidGrid *grid, Place cell, real outflow) {
+    real drift = mul_add(splat(grid->lead - (float)grid->substep), ACOUSTIC(cell, advection),
+                         ACOUSTIC(cell, source));
+    return mul_add(ACOUSTIC(cell, gain), outflow, drift);
+}
+
+/* Before the first sub-step's pressure. The fill is half a step ahead of the strain, and what it has
+ * gained by that is no error. Correcting it would pump any sound whose period is two steps. */
 SELDOM void begin_pressure(const LiquidGrid *grid, Place place, int half, real outflow) {
     Place cell = half_of(grid, place, half);
     real sliding = row_has(grid, place, ROW_NEAR) ? follow_surface(grid, place, half) : splat(0);
     allow_for_arrival(grid, place, cell, -(ACOUSTIC(cell, gain) * outflow + sliding));
+    ACOUSTIC(cell, source) -= grid->correction * grid->lead * strain_change(grid, cell, outflow);
 }
 
 FORMULA real advance_pressure(const LiquidGrid *grid, Place place, int half, real outflow) {
@@ -153,9 +161,7 @@ FORMULA real advance_pressure(const LiquidGrid *grid, Place place, int half, rea
         ACOUSTIC(cell, least_pressure) = choose(ACOUSTIC(cell, strain) < 0.0F, CELL(cell, suction),
                                                 ACOUSTIC(cell, least_pressure));
     }
-    real drift = mul_add(splat(grid->lead - (float)grid->substep), ACOUSTIC(cell, advection),
-                         ACOUSTIC(cell, source));
-    real change = mul_add(ACOUSTIC(cell, gain), outflow, drift);
+    real change = strain_change(grid, cell, outflow);
     real strain = ACOUSTIC(cell, strain) + change;
     real filtered = mul_add(splat(grid->memory), ACOUSTIC(cell, filtered), change);
     real damped = mul_add(splat(ACOUSTIC_DAMPING), filtered + change, strain);
