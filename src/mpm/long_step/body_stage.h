@@ -63,12 +63,13 @@ FORMULA void add_wrench(ExactSum *sums, double scale, const Wrench *wrench) {
         exact_add(&sums[n], scale * wrench->all[n]);
 }
 
-FORMULA bool cell_is_in_tank(const LiquidGrid *grid, Place cell) {
+/* `side` is 0 for a node, and 1 for a cell. */
+FORMULA bool is_in_tank(const LiquidGrid *grid, Place place, int side) {
     bool inside = true;
     FOR_AXES(a) {
-        float at = coordinate_of(grid, cell, a);
+        float at = coordinate_of(grid, place, a);
         inside &= !(at < 0 && grid->closed[face_of(a, 0)]) &&
-                  !(at >= (float)grid->size[a] && grid->closed[face_of(a, 1)]);
+                  !(at > (float)(grid->size[a] - side) && grid->closed[face_of(a, 1)]);
     }
     return inside;
 }
@@ -77,7 +78,7 @@ FORMULA void couple_cell(const LiquidGrid *grid, Place place, int half, int rank
     int32_t collider = CONTACT_BITS(place, owners[rank]);
     Place cell = half_of(grid, place, half);
     bool active = CELL(cell, active) > 0;
-    if (!active && (half > 0 || NODE(place, open) > 0 || !cell_is_in_tank(grid, place))) return;
+    if (!active && (half > 0 || NODE(place, open) > 0 || !is_in_tank(grid, place, 1))) return;
     ExactSum *sums = own_sums(grid, grid->colliders[collider].gauge);
     Wrench coupling = {{{0}, {0}}};
     float open = 0;
@@ -113,6 +114,27 @@ FORMULA void couple_node(const LiquidGrid *grid, Place place, int32_t collider) 
     exact_add(sums + SUM_DRAG_MASS + 1, dragged * vector_dot(arm, arm));
 }
 
+/* The cells along a wall have their pressure half a cell from it. So they would not lift the part of
+ * a body that is on the wall's own nodes. */
+FORMULA void lift_off_walls(const LiquidGrid *grid, Place place, int32_t collider) {
+    if (!row_has(grid, place, ROW_ON_ANY_WALL)) return;
+    const ColliderLink *link = &grid->colliders[collider];
+    float off_walls[3] = {grid->gravity[0], grid->gravity[1], grid->gravity[2]};
+    drop_wall_normals(grid, place, off_walls);
+    double covered = (1 - CONTACT(place, open)) * share_of(grid, place, collider), point[3], lift[3];
+    FOR_AXES(a) {
+        point[a] = coordinate_of(grid, place, a) - link->shift[a];
+        lift[a] = grid->planar[a] ? 0 : off_walls[a] - grid->gravity[a];
+    }
+    if (covered == 0 || vector_dot(lift, lift) == 0 || !is_in_tank(grid, place, 0)) return;
+    ExactSum *sums = own_sums(grid, link->gauge);
+    Wrench load = wrench_at(point, lift);
+    add_wrench(sums + SUM_WALL_LIFT, covered * NODE(place, wall_share), &load);
+    if (CONTACT(place, open) == 0) return;
+    exact_add(sums + SUM_WALL_MASS, covered * NODE(place, mass));
+    exact_add(sums + SUM_WALL_ROOM, covered * CONTACT(place, open) * NODE(place, wall_share));
+}
+
 FORMULA void couple_bodies(const LiquidGrid *grid, Place place) {
     CONTACT_BITS(place, rim) = NO_SHAPE;
     CONTACT_BITS(place, coupled) = 0;
@@ -120,6 +142,7 @@ FORMULA void couple_bodies(const LiquidGrid *grid, Place place) {
         int32_t collider = CONTACT_BITS(place, owners[rank]);
         if (collider == NO_SHAPE || !grid->colliders[collider].is_free) continue;
         couple_node(grid, place, collider);
+        lift_off_walls(grid, place, collider);
         FOR_HALVES(half, place, ROW_SPLIT)
             couple_cell(grid, place, half, rank);
     }

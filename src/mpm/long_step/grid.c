@@ -216,6 +216,15 @@ static Wrench share_out_patch(const SparseGrid *grid, int gauge, double sound_ma
     return share;
 }
 
+/* By the mean density of the liquid beside the body there, which is 0 on a dry floor. */
+static Wrench lift_on_walls(const SparseGrid *grid, int gauge) {
+    Wrench lift = {{{0}, {0}}}, at_unit_density = fetched_wrench(grid, gauge, SUM_WALL_LIFT);
+    double room = fetched_sum(grid, gauge, SUM_WALL_ROOM);
+    if (room > 0)
+        twist_add(&lift, fetched_sum(grid, gauge, SUM_WALL_MASS) / room, &at_unit_density);
+    return lift;
+}
+
 /* A light body would ring too fast on the cells around it. They are softened first, which the flow
  * hardly feels, and only then is it made heavier. Returns the softness. */
 static float couple_body(const SparseGrid *grid, const Body *body, BodyCoupling *coupling) {
@@ -228,6 +237,7 @@ static float couple_body(const SparseGrid *grid, const Body *body, BodyCoupling 
         sound[n] = fetched_sum(grid, gauge, SUM_SOUND_MASS + n);
         drag[n] = fetched_sum(grid, gauge, SUM_DRAG_MASS + n);
     }
+    coupling->wall_lift = lift_on_walls(grid, gauge);
     coupling->rim_coupling = share_out_patch(grid, gauge, sound);
     for (int n = 0; n < 2; n++)
         if (sound[n] > 0)
@@ -290,6 +300,7 @@ void grid_take_substep(SparseGrid *grid, int substep, const float gravity[3], fl
                      origin[3] = {-pivot[0], -pivot[1], -pivot[2]};
         Wrench on_patch = load_about(&couplings[b].rim_coupling, origin);
         twist_add(&loads[gauge].total, fetched_sum(grid, gauge, SUM_RIM_PRESSURE), &on_patch);
+        twist_add(&loads[gauge].total, 1, &couplings[b].wall_lift);
     }
 }
 

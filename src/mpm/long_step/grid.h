@@ -12,6 +12,7 @@
 typedef struct {
     double least_mass, least_inertia; /* m* and I* */
     Wrench rim_coupling; /* the part of the contact patch's L for each cell of its rim */
+    Wrench wall_lift;    /* the buoyancy of what it covers of the walls' nodes */
 } BodyCoupling;
 
 /* An array in the device's memory. */

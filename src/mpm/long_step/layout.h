@@ -276,7 +276,10 @@ typedef enum {
     SUM_RIM_COUPLING,                             /* stiffness times L */
     SUM_SOUND_MASS = SUM_RIM_COUPLING + FREEDOMS, /* m* and then I*, for the cells' stiffness */
     SUM_DRAG_MASS = SUM_SOUND_MASS + 2,           /* the same for drag */
-    GAUGE_SUMS = SUM_DRAG_MASS + 2,
+    SUM_WALL_LIFT = SUM_DRAG_MASS + 2, /* of what it covers of the walls' nodes, at unit density */
+    SUM_WALL_MASS = SUM_WALL_LIFT + FREEDOMS, /* of the liquid beside it there */
+    SUM_WALL_ROOM,                            /* for that liquid */
+    GAUGE_SUMS,
 } GaugeSum;
 
 /* Threads spread their terms over copies of this, each followed by the gauges' ExactSums. */

@@ -7,6 +7,9 @@
 /* An empty node that is more open than this is air. */
 #define AIR_OPEN 0.2F
 
+/* A cut node's open fraction follows the liquid's volume by up to this share. */
+#define OPEN_TOLERANCE 0.05F
+
 /* A submerged cut node is at most this many times as open as it is full, so that a gap which the
  * particles leave along a collider passes no flow. */
 #define OPEN_PER_VOLUME 1.3F
@@ -101,6 +104,17 @@ FORMULA void spread_air(const LiquidGrid *grid, Place place) {
     NODE_BITS(place, near_air[1]) = sees_air(grid, place, 0);
 }
 
+/* Pressure bears o of a node, and its weight is that of the liquid on it. Where the two differed,
+ * the liquid along a collider would sink or rise, and a still pool would start to turn. */
+FORMULA real fit_open_to_liquid(const LiquidGrid *grid, Place place, truth submerged) {
+    real open = NODE(place, open), volume = NODE(place, volume);
+    real strain = NODE(place, cell_strain) / (NODE(place, cell_volume) + 1e-20F);
+    real filled = mul_add(volume, strain_of_liquid(grid, place, strain), volume);
+    real least = real_min((1 - OPEN_TOLERANCE) * open, OPEN_PER_VOLUME * volume);
+    return real_min(real_max(filled, choose(submerged, least, open)),
+                    real_min((1 + OPEN_TOLERANCE) * open, splat(1)));
+}
+
 /* A node is submerged unless air is within two nodes. Only there can a low fill mean that the
  * particles have drifted apart. */
 FORMULA void find_submerged(const LiquidGrid *grid, Place place) {
@@ -110,8 +124,9 @@ FORMULA void find_submerged(const LiquidGrid *grid, Place place) {
     real taken = solid_share(grid, place), fill = volume + (1.0F - open);
     if (row_has(grid, place, ROW_SOLID)) fill += SOLID(place, fill) - taken;
     NODE(place, fill) = where(open + taken > 0.0F, fill);
-    NODE(place, open) = choose(submerged & (open < 1.0F) & (taken == 0.0F),
-                               real_min(open, OPEN_PER_VOLUME * volume), open);
+    truth is_cut = (open < 1.0F) & (taken == 0.0F);
+    if (any_lane(is_cut & (open > 0.0F)))
+        NODE(place, open) = choose(is_cut, fit_open_to_liquid(grid, place, submerged), open);
 }
 
 #endif

@@ -73,6 +73,12 @@ FORMULA real collider_share(const LiquidGrid *grid, Place place) {
     return 1.0F - (NODE(place, open) + solid_share(grid, place));
 }
 
+/* From a strain as the cells around a node have it, which in a mixture is times the modulus. */
+FORMULA real strain_of_liquid(const LiquidGrid *grid, Place place, real strain) {
+    if (!grid->constants.mixed) return strain;
+    return strain * (NODE(place, volume) * NODE(place, wall_share) * NODE(place, inverse_mass));
+}
+
 FORMULA Place half_of(const LiquidGrid *grid, Place place, int half) {
     place.row += half * grid->half_offset;
     return place;

@@ -440,11 +440,9 @@ FORMULA real excess_volume(const LiquidGrid *grid, Place place) {
             Neighbour cell = half_at(grid, cell_with_corner(grid, place, k), half);
             strain += where(node_is_in_half(grid, place, k, half), AT(ACOUSTIC, cell, strain));
         }
-    real wall_share = NODE(place, wall_share);
-    if (grid->constants.mixed)
-        strain *= NODE(place, volume) * wall_share * NODE(place, inverse_mass);
+    strain = strain_of_liquid(grid, place, strain) / ((float)CORNERS * NODE(place, wall_share));
     return where((NODE(place, active) > 0.0F) & ((fill > 1.0F) | (NODE(place, submerged) > 0.0F)),
-                 fill - 1.0F + strain / ((float)CORNERS * wall_share));
+                 fill - 1.0F + strain);
 }
 
 /* Particles move from the middle of this step to the middle of the next. */
