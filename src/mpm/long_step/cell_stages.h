@@ -26,6 +26,7 @@
 /* Over the open corners of one half of a cell. */
 typedef struct {
     real open, normal[3];         /* of o, and of o G */
+    real room;                    /* of o as the shapes leave it, before it is fitted */
     real lightness;               /* of a / M */
     real compliance, sparsity;    /* of a o^2 / M, and of o^2 / V */
     real solid_compliance, films; /* over all the corners, of the solids' and of their films */
@@ -40,6 +41,11 @@ FORMULA real corner_open(const LiquidGrid *grid, Neighbour corner, truth split, 
     return where(corner_is_in_half(split, k, half), AT(NODE, corner, open));
 }
 
+FORMULA real corner_room(const LiquidGrid *grid, Place cell, Neighbour corner) {
+    real room = AT(CONTACT, corner, open);
+    return row_has(grid, cell, ROW_SOLID) ? room - AT(SOLID, corner, share) : room;
+}
+
 /* Adds to `sums`. */
 FORMULA void sum_corners(const LiquidGrid *grid, Place place, truth split, int half,
                          CornerSums *sums) {
@@ -49,14 +55,16 @@ FORMULA void sum_corners(const LiquidGrid *grid, Place place, truth split, int h
         real open = corner_open(grid, corner, split, k, half), volume = AT(NODE, corner, volume);
         truth is_open = open > 0.0F;
         real lightness = AT(NODE, corner, wall_share) * AT(NODE, corner, inverse_mass);
-        sums->cut |= open < 1.0F;
+        real room = near ? where(is_open, corner_room(grid, place, corner)) : open;
+        sums->cut |= room < 1.0F;
+        sums->room += room;
         sums->closed |= truth_not(is_open);
         sums->dry |= is_open & (lightness == 0.0F);
         sums->open += open;
         sums->volume += where(is_open, volume);
         sums->lightness += lightness;
         sums->compliance = mul_add(open * open, lightness, sums->compliance);
-        sums->filled += choose(AT(NODE, corner, submerged) > 0.0F, open, where(is_open, volume));
+        sums->filled += choose(AT(NODE, corner, submerged) > 0.0F, room, where(is_open, volume));
         if (grid->constants.mixed) sums->sparsity += open * open / real_max(volume, splat(1e-20F));
         FOR_AXES(a) {
             real velocity = AT(MOTION, corner, velocity[a]);
@@ -146,7 +154,8 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
     CornerSums sums = {0};
     sum_corners(grid, place, split, half, &sums);
     real volume = CELL(cell, volume);
-    truth on_wall = sums.open<WALL_CELL_OPEN * CORNERS, has_liquid = volume> 1e-20F;
+    truth has_liquid = volume > 1e-20F;
+    truth on_wall = sums.room < WALL_CELL_OPEN * CORNERS;
     truth in_tank = meet_tank(grid, place, sums.normal, &on_wall);
     truth active = in_tank & (sums.open > 0.0F) & truth_not(sums.dry) &
                    (has_liquid | (sums.cut & (sums.cell_volume > 1e-20F)));
@@ -182,7 +191,7 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
                      (weight > OVERHANG_COSINE * grid->gravity_size * real_length(sums.normal));
     truth vented =
         (active & on_wall &
-         (sums.filled < choose(sums.cut, splat(VENTED_CUT_FILL), splat(VENTED_FILL)) * sums.open)) |
+         (sums.filled < choose(sums.cut, splat(VENTED_CUT_FILL), splat(VENTED_FILL)) * sums.room)) |
         (overhang & (CELL(cell, air) > VENTED_AIR * volume));
 
     ACOUSTIC(cell, strain) = where(presses, strain);
@@ -195,7 +204,7 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
     ACOUSTIC(cell, pressure) = ACOUSTIC(cell, filtered) = ACOUSTIC(cell, mean_pressure) = splat(0);
     CELL(cell, active) = where(active, splat(1));
     CELL(cell, change) = strain;
-    real gap = (1.0F - sums.volume / sums.open) * gain * real_length(sums.normal);
+    real gap = (1.0F - sums.volume / sums.room) * gain * real_length(sums.normal);
     CELL(cell, gap) = choose(presses & on_wall & pressure_is_low(grid, strain), gap, splat(NO_GAP));
     CELL(cell, air) = splat(0);
     CELL_BITS(cell, overhang) = overhang;

@@ -7,8 +7,8 @@
 /* An empty node that is more open than this is air. */
 #define AIR_OPEN 0.2F
 
-/* A cut node's open fraction follows the liquid's volume by up to this share. */
-#define OPEN_TOLERANCE 0.05F
+/* A cut node's open fraction follows the liquid's volume by up to this times o (1 - o). */
+#define OPEN_PLAY 0.2F
 
 /* A submerged cut node is at most this many times as open as it is full, so that a gap which the
  * particles leave along a collider passes no flow. */
@@ -104,15 +104,27 @@ FORMULA void spread_air(const LiquidGrid *grid, Place place) {
     NODE_BITS(place, near_air[1]) = sees_air(grid, place, 0);
 }
 
+/* The open share of the part of a node that lies under a level surface. Beside an upright wall that
+ * is o. On a floor all that the collider covers lies under it. */
+FORMULA real open_under_surface(const LiquidGrid *grid, Place place, real filled) {
+    real open = NODE(place, open), flatness = splat(0);
+    FOR_AXES(a)
+        flatness -= CONTACT(place, normal[a]) * (grid->gravity[a] / (grid->gravity_size + 1e-30F));
+    real beside_wall = filled / (open + 1e-20F), on_floor = filled + (1.0F - open);
+    real under = mul_add(positive_part(flatness), on_floor - beside_wall, beside_wall);
+    return choose(filled > 0.0F, real_min(filled / under, open), open);
+}
+
 /* Pressure bears o of a node, and its weight is that of the liquid on it. Where the two differed,
- * the liquid along a collider would sink or rise, and a still pool would start to turn. */
+ * the liquid along a collider would sink or rise: a still pool would turn, and climb its shore. */
 FORMULA real fit_open_to_liquid(const LiquidGrid *grid, Place place, truth submerged) {
     real open = NODE(place, open), volume = NODE(place, volume);
     real strain = NODE(place, cell_strain) / (NODE(place, cell_volume) + 1e-20F);
     real filled = mul_add(volume, strain_of_liquid(grid, place, strain), volume);
-    real least = real_min((1 - OPEN_TOLERANCE) * open, OPEN_PER_VOLUME * volume);
-    return real_min(real_max(filled, choose(submerged, least, open)),
-                    real_min((1 + OPEN_TOLERANCE) * open, splat(1)));
+    real play = OPEN_PLAY * open * (1.0F - open);
+    real least = choose(submerged, real_min(open - play, OPEN_PER_VOLUME * volume),
+                        open_under_surface(grid, place, filled));
+    return real_min(real_max(filled, least), open + play);
 }
 
 /* A node is submerged unless air is within two nodes. Only there can a low fill mean that the

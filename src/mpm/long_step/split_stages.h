@@ -37,21 +37,25 @@ FORMULA Seed seed_at(const LiquidGrid *grid, Place cell, int corner) {
     return seed;
 }
 
-/* The first of a set of corners, or else the last of all. */
-FORMULA Seed first_seed(const Seed corners[CORNERS], truth set) {
-    Seed seed = corners[CORNERS - 1];
-    for (int k = CORNERS - 2; k >= 0; k--) {
-        truth is_in = has_bit(set, k);
-        seed.sees = choose_integer(is_in, corners[k].sees, seed.sees);
+/* Of a set of corners, the one whose normal is least like `normal`. Of those that are nearly equal
+ * it is the first. */
+FORMULA Seed seed_opposite(const Seed corners[CORNERS], truth set, const real normal[3]) {
+    Seed seed = corners[0];
+    real least = splat(2);
+    for (int k = 0; k < CORNERS; k++) {
+        real cosine = real_dot(corners[k].normal, normal);
+        truth is_better = has_bit(set, k) & (cosine < least - 0.01F);
+        least = choose(is_better, cosine, least);
+        seed.sees = choose_integer(is_better, corners[k].sees, seed.sees);
         FOR_AXES(a) {
-            seed.normal[a] = choose(is_in, corners[k].normal[a], seed.normal[a]);
-            seed.place[a] = choose(is_in, corners[k].place[a], seed.place[a]);
+            seed.normal[a] = choose(is_better, corners[k].normal[a], seed.normal[a]);
+            seed.place[a] = choose(is_better, corners[k].place[a], seed.place[a]);
         }
     }
     return seed;
 }
 
-/* The seeds are two open corners that do not see each other. A corner that both see joins the one
+/* The seeds are two open corners that do not see each other, on the wall's faces and not its rim. A corner that both see joins the one
  * whose normal is more like its own. */
 FORMULA truth second_half(const LiquidGrid *grid, Place cell) {
     Seed corners[CORNERS];
@@ -63,7 +67,10 @@ FORMULA truth second_half(const LiquidGrid *grid, Place cell) {
     FOR_CORNERS(k)
         parted |= open & bit_where((open & ~corners[k].sees) != 0, k);
     if (!any_lane(parted != 0)) return split;
-    Seed first = first_seed(corners, parted), second = first_seed(corners, open & ~first.sees);
+    const real any_way[3] = {splat(0), splat(0), splat(0)};
+    Seed first = seed_opposite(corners, parted, any_way);
+    Seed second = seed_opposite(corners, open & ~first.sees, first.normal);
+    first = seed_opposite(corners, open & ~second.sees, second.normal);
     for (int k = 0; k < CORNERS; k++) {
         real likeness = splat(0);
         FOR_AXES(a) {
