@@ -2,7 +2,7 @@
 
 /* A piece goes at most this share of a wall's thickness into it, and so not past its middle. */
 #define SAFE_DEPTH 0.4
-#define LONGEST_PIECE 0.5
+#define LONGEST_PIECE 0.25
 
 /* The rest of a longer path is left out. Only a step that is far too long comes to it. */
 enum { MOST_PIECES = 200 };
@@ -114,10 +114,13 @@ PORTABLE static void collide(Walk *walk, const PosedCollider *collider, const do
     impulses_add(walk->impulses->sums + (size_t)gauge * walk->impulses->stride, &impulse);
 }
 
+PORTABLE static double safe_depth(double thickness) {
+    return lesser(SAFE_DEPTH * thickness, LONGEST_PIECE);
+}
+
 /* The share of the path that is safe at a distance from a shape. An SDF may read a little long. */
 PORTABLE static double safe_share(double distance, double thickness, double relative_travel) {
-    double depth = lesser(SAFE_DEPTH * thickness, LONGEST_PIECE);
-    return (0.9 * greater(distance, 0) + depth) / greater(relative_travel, 1e-30);
+    return (0.9 * greater(distance, 0) + safe_depth(thickness)) / greater(relative_travel, 1e-30);
 }
 
 /* Pushes the walker out of the colliders. Returns whether it was in any. Lowers `*safe` to the
@@ -188,29 +191,45 @@ PORTABLE static bool stay_within_walls(const Domain *domain, double point[3]) {
     return moved;
 }
 
-/* A path that ends in the open has not been through a wall that is thicker than it is long. */
+/* What is still to be tried of some paths, in a collider's frame. */
+typedef struct {
+    int count, paths[MOST_POINTS];
+    double ends[MOST_POINTS][3], lengths[MOST_POINTS];
+} Remainders;
+
+/* Sphere tracing, back from the ends. A stride that begins and ends in the open has not been
+ * through a wall that is thicker than it is long. */
 PORTABLE static unsigned paths_meeting_collider(const PosedCollider *collider, const Edits *edits,
                                                 const Paths *paths) {
-    const Body *body = collider->traits.body;
-    double ends[MOST_POINTS][3], squares[MOST_POINTS], distances[MOST_POINTS];
-    int which[MOST_POINTS], count = 0;
+    Remainders left;
+    left.count = 0;
     for (int n = 0; n < paths->count; n++) {
-        double travel[3];
+        double *end = left.ends[left.count], travel[3];
         FOR_AXES(a)
-            ends[count][a] = paths->ends[n][a];
-        if (body) carry_back(collider, 1, body->turn, ends[count]);
-        vector_between(paths->starts[n], ends[count], travel);
-        squares[count] = vector_dot(travel, travel);
-        which[count] = n;
-        count += collider_bounds_reach(collider, ends[count], 0.5 + squares[count] / 2);
+            end[a] = paths->ends[n][a];
+        if (collider->traits.body) carry_back(collider, 1, collider->traits.body->turn, end);
+        vector_between(paths->starts[n], end, travel);
+        left.lengths[left.count] = vector_length(travel);
+        left.paths[left.count] = n;
+        left.count += collider_bounds_reach(collider, end, left.lengths[left.count]);
     }
-    if (count == 0) return 0;
-    collider_distances(collider, edits, count, (const double(*)[3])ends, distances);
-    double thickness = 2 * SAFE_DEPTH * collider_least_thickness(collider, edits);
+    if (left.count == 0) return 0;
+    double blind = 2 * safe_depth(collider_least_thickness(collider, edits));
     unsigned met = 0;
-    for (int n = 0; n < count; n++) {
-        double longest = thickness + 0.9 * distances[n];
-        met |= (unsigned)(!(distances[n] >= 0) | !(squares[n] < longest * longest)) << which[n];
+    for (int kept = 0; left.count > 0; left.count = kept, kept = 0) {
+        double distances[MOST_POINTS];
+        collider_distances(collider, edits, left.count, (const double(*)[3])left.ends, distances);
+        for (int n = 0; n < left.count; n++) {
+            double rest = left.lengths[n] - (0.9 * distances[n] + blind);
+            bool is_met = !(distances[n] >= 0 && rest < MOST_PIECES * blind);
+            met |= (unsigned)is_met << left.paths[n];
+            if (is_met || rest <= 0) continue;
+            const double *start = paths->starts[left.paths[n]];
+            FOR_AXES(a)
+                left.ends[kept][a] = start[a] + rest / left.lengths[n] * (left.ends[n][a] - start[a]);
+            left.lengths[kept] = rest;
+            left.paths[kept++] = left.paths[n];
+        }
     }
     return met;
 }
