@@ -15,20 +15,14 @@ PORTABLE static int leading_axis(const Shape *box, const double local[3], double
     return leading;
 }
 
-/* From how far a point is beyond each of three pairs of faces, which are at right angles. It has no
- * branch. */
-PORTABLE static inline double distance_beyond(const double beyond[3]) {
-    double most = greater(greater(beyond[0], beyond[1]), beyond[2]), outside[3];
-    FOR_AXES(a)
-        outside[a] = (beyond[a] + fabs(beyond[a])) / 2;
-    return vector_length(outside) + (most - fabs(most)) / 2; /* one of the two is zero */
-}
-
 PORTABLE static inline double box_distance(const Shape *box, const double local[3]) {
     double beyond[3];
     FOR_AXES(a)
         beyond[a] = fabs(local[a]) - box->size[a] / 2;
-    return distance_beyond(beyond);
+    double most = greater(greater(beyond[0], beyond[1]), beyond[2]);
+    FOR_AXES(a)
+        beyond[a] = (beyond[a] + fabs(beyond[a])) / 2;
+    return vector_length(beyond) + (most - fabs(most)) / 2; /* one of the two is zero */
 }
 
 /* A sphere or capsule is the points near a segment. This gives the vector from that segment. */
@@ -52,10 +46,8 @@ FORMULA double primitive_distance(const Shape *shape, const double local[3]) {
     case SHAPE_CAPSULE:
         return arm_from_core(shape, local, arm) - shape->size[0] / 2;
     case SHAPE_CYLINDER:
-        arm[0] = from_own_z(local) - shape->size[0] / 2;
-        arm[1] = fabs(local[2]) - shape->size[2] / 2;
-        arm[2] = -1e300;
-        return distance_beyond(arm);
+        return distance_to_both(from_own_z(local) - shape->size[0] / 2,
+                                fabs(local[2]) - shape->size[2] / 2);
     case SHAPE_PLANE:
     case ANY_SAMPLED:
     case ANY_COMPOSITE:
@@ -115,8 +107,6 @@ void shape_distances(const Shape *shape, int count, const double (*points)[3], d
         data_distances(shape, count, points, distances);
     else if (shape->kind == SHAPE_BOX)
         primitive_distances(SHAPE_BOX, shape, count, points, distances);
-    else if (shape->kind == SHAPE_CYLINDER)
-        primitive_distances(SHAPE_CYLINDER, shape, count, points, distances);
     else
         primitive_distances(shape->kind, shape, count, points, distances);
 }
