@@ -332,7 +332,7 @@ PBMPM_API pbmpm_status pbmpm_sweep_load_for(const char *path, const char *backen
 PBMPM_API pbmpm_status pbmpm_sweep_load(const char *path, const pbmpm_log *log,
                                         pbmpm_sweep **sweep);
 
-/* As pbmpm_sweep_load_for(), from JSON text, whose "scene" is relative to the working directory. */
+/* As pbmpm_sweep_load_for(), from JSON text, whose paths are relative to the working directory. */
 PBMPM_API pbmpm_status pbmpm_sweep_parse(const char *text, const char *backend, pbmpm_engine engine,
                                          const pbmpm_log *log, pbmpm_sweep **sweep);
 PBMPM_API void pbmpm_sweep_destroy(pbmpm_sweep *sweep);

@@ -9,6 +9,7 @@
 
 typedef struct {
     SweepFile file;
+    const cJSON *scene;
     SweepAxes axes;
 } Draft;
 
@@ -57,7 +58,7 @@ static const Key SLURM_KEYS[] = {
 static const Key SWEEP_KEYS[] = {
     {"description", .type = KEY_REMARK},
     {"$schema", .type = KEY_REMARK},
-    {"scene", KEY_TEXT, offsetof(Draft, file.scene), .required = true},
+    {"scene", KEY_REMARK, offsetof(Draft, scene), .unread = true, .required = true},
     {"set", KEY_REMARK, offsetof(Draft, axes.set), .unread = true},
     {"cases", KEY_REMARK, offsetof(Draft, axes.cases), .unread = true},
     {"sample", KEY_REMARK, offsetof(Draft, axes.sample), .unread = true},
@@ -136,14 +137,24 @@ static void check_slurm(const SlurmSettings *slurm, Report *report) {
         report_fault(report, "slurm.memory: must be a whole number and K, M, G or T, like \"8G\"");
 }
 
-static void locate_scene(SweepFile *file, Report *report) {
-    const char *slash = strrchr(report->source, '/');
-    if (!file->scene || !slash || file->scene[0] == '/') return;
+static char *beside_sweep(const char *name, Report *report) {
+    const char *slash = name[0] == '/' ? NULL : strrchr(report->source, '/');
+    int length = slash ? (int)(slash + 1 - report->source) : 0;
     char *path = NULL;
-    if (asprintf(&path, "%.*s/%s", (int)(slash - report->source), report->source, file->scene) < 0)
-        path = report_allocation(report, NULL);
-    free(file->scene);
-    file->scene = path;
+    if (asprintf(&path, "%.*s%s", length, report->source, name) < 0) path = NULL;
+    return report_allocation(report, path);
+}
+
+static void read_scene(const cJSON *json, SweepFile *file, Report *report) {
+    if (cJSON_IsString(json)) {
+        file->scene = beside_sweep(json->valuestring, report);
+    } else if (cJSON_IsObject(json)) {
+        file->scene = report_allocation(report, strdup("scene"));
+        file->scene_text = report_allocation(report, json_format(json));
+        file->folder = beside_sweep(".", report);
+    } else if (json) {
+        report_fault(report, "scene: must be a file's path in quotes, or a scene in { }");
+    }
 }
 
 static void read_json(const cJSON *json, SweepFile *file, Report *report) {
@@ -160,7 +171,7 @@ static void read_json(const cJSON *json, SweepFile *file, Report *report) {
         check_metric(&file->metrics[m], report);
     check_convergence(file, report);
     check_slurm(&file->slurm, report);
-    locate_scene(file, report);
+    read_scene(draft.scene, file, report);
 }
 
 void sweep_file_parse(SweepFile *file, const char *text, size_t length, Report *report) {
@@ -200,7 +211,8 @@ void sweep_file_free(SweepFile *file) {
     void *owned[] = {
         file->metrics,    file->text,     file->scene,       file->convergence.parameter,
         slurm->partition, slurm->account, slurm->qos,        file->convergence.metric,
-        slurm->time,      slurm->memory,  slurm->constraint, slurm->gpu_type};
+        slurm->time,      slurm->memory,  slurm->constraint, slurm->gpu_type,
+        file->scene_text, file->folder};
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
         free(owned[i]);
 }

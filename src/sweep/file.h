@@ -56,7 +56,8 @@ typedef struct {
 
 typedef struct {
     char *text;  /* of the whole file */
-    char *scene; /* a path from the working directory */
+    char *scene; /* a path from the working directory, or else what messages call `scene_text` */
+    char *scene_text, *folder; /* a scene that the file holds, and where its files are; or NULL */
     size_t run_count;
     Parameter parameters[2 * MAX_SWEEP_PATHS]; /* the fixed ones come first */
     size_t parameter_count, fixed_count;

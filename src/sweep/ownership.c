@@ -123,7 +123,7 @@ bool run_scene_is_written(const SweepRun *sweep, size_t run) {
 /* Even a file that pbmpm wrote must stay if it is the sweep's own input. */
 static pbmpm_status check_base_scene(const SweepRun *sweep) {
     Path scene, directory;
-    if (!realpath(sweep->spec->file.scene, scene.text) ||
+    if (sweep->spec->file.scene_text || !realpath(sweep->spec->file.scene, scene.text) ||
         !realpath(sweep->options.directory, directory.text))
         return PBMPM_OK;
     directory = path_in(directory.text, "");

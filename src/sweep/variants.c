@@ -28,7 +28,11 @@ pbmpm_status variant_load(const Sweep *sweep, size_t run, const pbmpm_log *log, 
             overrides[at] = overrides[at - 1];
         overrides[at] = assignment;
     }
-    pbmpm_status status = pbmpm_scene_load(sweep->file.scene, overrides, count, -1, log, scene);
+    const SweepFile *file = &sweep->file;
+    pbmpm_status status = file->scene_text
+                              ? pbmpm_scene_parse(file->scene_text, file->scene, file->folder,
+                                                  overrides, count, log, scene)
+                              : pbmpm_scene_load(file->scene, overrides, count, -1, log, scene);
     if (status || !sweep->variants[run].earlier) return status;
     Scene *given = *scene;
     status = migrate_scene(given, sweep->variants[run].earlier, log, scene);
@@ -142,7 +146,7 @@ pbmpm_status variant_check(Sweep *sweep, size_t run, const pbmpm_log *log) {
 }
 
 void variants_check(Sweep *sweep, Report *report) {
-    if (access(sweep->file.scene, R_OK) != 0) {
+    if (!sweep->file.scene_text && access(sweep->file.scene, R_OK) != 0) {
         report_fault(report, "scene: cannot read %s: %m; its path is relative to the sweep file",
                      path_excerpt(sweep->file.scene).text);
         return;

@@ -134,6 +134,35 @@ def test_a_fault_is_named_before_anything_is_written(keys, message):
     assert not Path("out").exists()
 
 
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({}, 'needs "scene"'),
+        ({"scene": ["tiny.json"]}, "scene: must be a file's path in quotes, or a scene in { }"),
+        ({"scene": "absent.json"}, "scene: cannot read absent.json"),
+        ({"scene": TINY_SCENE | {"stepz": 1}}, "and 1 more: scene: stepz: unknown key"),
+    ],
+)
+def test_a_fault_in_giving_the_scene_is_named(keys, message):
+    assert message in pbmpm("sweep", write_scene(".", SEEDS | keys), status=2).stderr
+
+
+def test_a_scene_within_the_file_gives_the_runs_of_one_beside_it():
+    Path("project").mkdir()
+    shutil.copy(ROOT / "configs/validation/cube.obj", "project")
+    mesh = {"shape": "mesh", "file": "cube.obj", "position": [0.4, 0.06, 0.06], "scale": 0.07}
+    scene = TINY_SCENE | {"colliders": [mesh], "gravity": [0.1 + 0.2, 0, -9.81]}
+    write_scene("project", scene, "tiny")
+    within = write_scene("project", SEEDS | {"scene": scene}, "within")
+    beside = write_scene("project", SEEDS | {"scene": "tiny.json"}, "beside")
+    pbmpm("sweep", within, "-o", "out")
+    assert resolved_scene(1)["gravity"][0] == 0.1 + 0.2
+    rows = read_results()
+    for path in beside, within:
+        assert "runs to do" not in pbmpm("sweep", path, "-o", "out", "--resume").stderr
+        assert read_results() == rows
+
+
 def test_the_file_has_a_scenes_syntax():
     write_sweep()
     text = '\ufeff{"scene": "../tiny.json", // why\r\n"vary": {"seed": [1] /* one */%s}}'

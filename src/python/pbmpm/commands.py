@@ -80,7 +80,8 @@ def sweep(
 ) -> Sweep:
     """Takes the runs of a sweep, from a dict or a file, and returns its table.
 
-    Its "scene" is a path. If some runs fail it raises RunError, and open() gives the table.
+    Its "scene" is a dict or a path too. If some runs fail it raises RunError, and open() gives the
+    table.
     """
     check_mode(resume=resume, overwrite=overwrite)
     options = api.SweepOptions(

@@ -117,7 +117,7 @@ def test_a_bad_scene_raises_the_commands_messages():
 def heights():
     probes = [{"name": "depth", "type": "height", "position": [0.1, 0.1, 0]}]
     return {
-        "scene": write_scene(".", small_scene(probes=probes, duration=0.02)),
+        "scene": small_scene(probes=probes, duration=0.02),
         "vary": {"spawns[0].max[2]": np.array([0.25, 0.375])},
         "metrics": {"deepest": {"probe": "depth", "reduce": "max"}},
     }
@@ -129,7 +129,8 @@ def test_a_sweep_gives_its_table_and_its_runs():
     assert list(table["status"]) == ["complete"] * 2
     assert (table.parameters, table.units["deepest"]) == (["spawns[0].max[2]"], "m")
     assert pbmpm.open("heights").run(1).probes["depth"].max() == table["deepest"][1]
-    path = write_scene(".", json.dumps(heights(), default=pbmpm.scene.plain), "sweep")
+    in_files = heights() | {"scene": write_scene(".", heights()["scene"])}
+    path = write_scene(".", json.dumps(in_files, default=pbmpm.scene.plain), "sweep")
     np.testing.assert_equal(dict(pbmpm.sweep(path, "heights", resume=True)), dict(table))
     with pytest.raises(pbmpm.SceneError, match='did you mean "vary"'):
         pbmpm.sweep(heights() | {"varry": {}}, "other")
