@@ -141,7 +141,9 @@ class Frame(Arrays):
         surface: bool = False,
     ) -> bytes:
         """A PNG file's bytes. The options are the flags of `pbmpm render`."""
-        width, height = size or (None, None)
+        width, height = (None, None) if size is None else size
+        with self._run._index():
+            pass  # it is still this frame's run
         with tempfile.TemporaryDirectory() as folder:
             options = api.RenderOptions(
                 source=encode(self._run._folder),
@@ -253,7 +255,15 @@ class Sweep(dict[str, Array]):
                 self[name] = (data if data.dtype.kind in "fiu" else data.asstr("utf-8"))[()]
 
     def run(self, row: int) -> Run:
-        return Run(self._folder / "runs" / str(int(self["run"][row])))
+        number = int(self["run"][row])
+        if "scene_digest" in self:  # the tables of 0.1.0 have none
+            with reading(self._folder / SWEEP_TABLE) as file:
+                digests = file["scene_digest"].asstr()[number : number + 1].tolist()
+            if digests != [self["scene_digest"][row]]:
+                raise InputError(
+                    f"{self.directory}: run {number} has changed since it was opened; open it again"
+                )
+        return Run(self._folder / "runs" / str(number))
 
     def __repr__(self) -> str:
         return f"<pbmpm.Sweep in {self.directory}: {len(self['run'])} runs, of {', '.join(self)}>"

@@ -88,7 +88,7 @@ def test_a_run_is_read_lazily_and_never_mistaken_for_another():
     with pytest.raises(pbmpm.InputError, match="not empty"):
         pbmpm.run(small_scene(), "run")
     pbmpm.run(small_scene(seed=2), "run", overwrite=True)
-    for stale in lambda: run.diagnostics["mass"], lambda: first["position"]:
+    for stale in lambda: run.diagnostics["mass"], lambda: first["position"], first.picture:
         with pytest.raises(pbmpm.InputError, match="open it again"):
             stale()
 
@@ -97,7 +97,7 @@ def test_a_frame_is_the_picture_that_the_command_draws():
     frame = pbmpm.run(small_scene(), "run").frame(2)
     flags = "--frames 2:3 --size 320x200 --color pressure --view 30,20 --no-video"
     command("render", "run", "-o", "pictures", *flags.split())
-    picture = frame.picture(size=(320, 200), color="pressure", view=(30, 20))
+    picture = frame.picture(size=np.array([320, 200]), color="pressure", view=(30, 20))
     assert picture == Path("pictures/frame_000002.png").read_bytes()
     assert Image.open(io.BytesIO(frame._repr_png_())).size == (800, 450)
 
@@ -134,6 +134,17 @@ def test_a_sweep_gives_its_table_and_its_runs():
     np.testing.assert_equal(dict(pbmpm.sweep(path, "heights", resume=True)), dict(table))
     with pytest.raises(pbmpm.SceneError, match='did you mean "vary"'):
         pbmpm.sweep(heights() | {"varry": {}}, "other")
+
+
+def test_a_sweeps_row_is_never_given_another_rows_run():
+    table = pbmpm.sweep(heights(), "heights")
+    pbmpm.sweep(heights() | {"vary": {"spawns[0].max[2]": [0.25]}}, "heights", resume=True)
+    assert table.run(0).scene["spawns"][0]["max"][2] == 0.25
+    with pytest.raises(pbmpm.InputError, match="open it again"):
+        table.run(1)
+    pbmpm.sweep(heights() | {"vary": {"spawns[0].max[2]": [0.375]}}, "heights", resume=True)
+    with pytest.raises(pbmpm.InputError, match="open it again"):
+        table.run(0)
 
 
 @pytest.mark.full
