@@ -21,26 +21,28 @@ def run_job(
     meter: Meter,
     tick: Callable[[], None] | None = None,
 ) -> None:
-    """Calls function(*subject, &options, &log). Without `tick`, the meter shows its notes. Any
-    exception here first stops the call, and waits while it leaves its files in order."""
+    """Calls function(*subject, &options, &log). Without `tick`, the meter shows its last note.
+    Any exception here first stops the call, and waits while it leaves its files in order."""
     stop = c.c_int()
     options.size, options.stop = c.sizeof(options), c.pointer(stop)
     arrived: deque[tuple[int, bytes]] = deque()
     errors: list[tuple[int, bytes]] = []
+    note = ""
 
     def call() -> int:
         write = LogFunction(lambda _, level, line: arrived.append((level, line)))
         return int(function(*subject, c.byref(options), c.byref(Log(c.cast(write, pointer)))))
 
     def pass_on_messages() -> None:
+        nonlocal note
         while arrived:
             level, line = message = arrived.popleft()
             if level == ERROR:
                 errors.append(message)
             else:
                 report(OK, [message])
-            if level == NOTE and not tick:
-                meter.say(line.decode(errors="replace"))
+            if level == NOTE:
+                note = line.decode(errors="replace")
 
     with meter, ThreadPoolExecutor(1, "pbmpm") as thread:
         try:
@@ -50,6 +52,8 @@ def run_job(
                 pass_on_messages()
                 if tick:
                     tick()
+                elif note:
+                    meter.say(note)
         finally:
             stop.value = signal.SIGINT
     report(outcome.result(), errors)

@@ -213,6 +213,19 @@ except KeyboardInterrupt:
         assert pbmpm.run("scene.json", "out", set=length, resume=True).status == "complete"
 
 
+def test_a_notebook_shows_a_sweeps_progress_before_its_first_run_ends():
+    program = """
+import sys
+sys.modules["ipykernel"] = sys
+sweep = {"scene": "scene.json", "set": {"output.frames": False}, "vary": {"duration": [1e4]}}
+try:
+    pbmpm.sweep(sweep, "out")
+except KeyboardInterrupt:
+    print(pbmpm.open("out")["status"][0])
+"""
+    assert interrupt(program) in ("interrupted\n", "pending\n")
+
+
 def test_a_forked_child_can_use_threads_after_its_parent_has():
     write_scene(".", threaded_scene())
     program = """
