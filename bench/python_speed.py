@@ -54,24 +54,27 @@ def reading_time(threads: int | None) -> float:
     return 1e3 * statistics.median(seconds(lambda: sim.field("position")) for _ in range(15))
 
 
-def gain_of_two_threads() -> float:
+def gains_of_two_threads() -> tuple[float, float]:
+    """The median, and the ratio of the quickest times, which other guests of a host disturb less."""
     start = pbmpm.Simulation(block(16), backend="cpu", threads=1)
 
     def work(sim: pbmpm.Simulation) -> None:
         for _ in range(60):
             sim.step()
 
-    def gain(pool: ThreadPoolExecutor) -> float:
+    def times(pool: ThreadPoolExecutor) -> tuple[float, float]:
         sims = [start.copy() for _ in range(4)]
         in_turn = seconds(lambda: list(map(work, sims[:2])))
-        return in_turn / seconds(lambda: list(pool.map(work, sims[2:])))
+        return in_turn, seconds(lambda: list(pool.map(work, sims[2:])))
 
     with ThreadPoolExecutor(2) as pool:
-        return statistics.median(gain(pool) for _ in range(15))
+        rounds = [times(pool) for _ in range(15)]
+    in_turn, together = map(min, zip(*rounds, strict=True))
+    return statistics.median(one / other for one, other in rounds), in_turn / together
 
 
 def main() -> int:
-    overhead, gain = step_overhead(), gain_of_two_threads()
+    overhead, (gain, quickest) = step_overhead(), gains_of_two_threads()
     reading, alone = reading_time(None), reading_time(1)
     rows = [
         (f"A call to step adds {overhead:.2f} us", "under 5", overhead < 5),
@@ -80,7 +83,7 @@ def main() -> int:
             "under 10",
             max(reading, alone) < 10,
         ),
-        (f"Two Python threads are {gain:.2f} times as fast as one", "at least 1.8", gain >= 1.8),
+        (f"Two Python threads: {gain:.2f} times as fast ({quickest:.2f} at best)", "at least 1.8", gain >= 1.8),
     ]
     for text, target, is_met in rows:
         print(f"{text:60}{target:14}{'met' if is_met else 'MISSED'}")
