@@ -226,7 +226,8 @@ PORTABLE static unsigned paths_meeting_collider(const PosedCollider *collider, c
             if (is_met || rest <= 0) continue;
             const double *start = paths->starts[left.paths[n]];
             FOR_AXES(a)
-                left.ends[kept][a] = start[a] + rest / left.lengths[n] * (left.ends[n][a] - start[a]);
+                left.ends[kept][a] =
+                    start[a] + rest / left.lengths[n] * (left.ends[n][a] - start[a]);
             left.lengths[kept] = rest;
             left.paths[kept++] = left.paths[n];
         }

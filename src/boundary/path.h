@@ -43,7 +43,8 @@ typedef struct {
     double starts[MOST_POINTS][3], ends[MOST_POINTS][3];
 } Paths;
 
-/* A bit for each that may meet a shape. The others need not be followed. Brings the ends within the closed walls. */
+/* A bit for each that may meet a shape. The others need not be followed. Brings the ends within the
+ * closed walls. */
 PORTABLE unsigned paths_meeting_shapes(const Domain *domain, const Nearby *nearby, Paths *paths);
 
 /* The same for some lanes. */

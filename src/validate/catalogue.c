@@ -110,6 +110,7 @@ const CaseFamily CASE_FAMILIES[] = {
         {"0.7h", {"colliders[0].point[0]=-0.0007"}})},
     {"viscometer", "viscometer.json", measure_viscometer, VARIANTS({.name = "12h"}, {"10.5h", {RADIUS(0.0105)}})},
     {"pipe", "pipe.json", measure_pipe, VARIANTS({.name = "walls"},
+        {"slow", {"materials.syrup.viscosity=10", "emitters[0].velocity[0]=0.1"}},
         {"collider", {"grid.min[2]=-0.013", "grid.max[2]=0.137",
                       "colliders=[{\"min\":[-1,-1,0],\"max\":[2,1,0.12],\"invert\":true}]"}})},
     {"coasting/no_slip", "coasting.json", measure_top_speed, {"grid.walls.z_min=no_slip"}, DEPTHS},
@@ -124,11 +125,15 @@ const CaseFamily CASE_FAMILIES[] = {
     {"drum", "drum.json", .measure = measure_drum},
     {"still/slope", "still_slope.json", measure_still, VARIANTS({.name = "17"},
         {"10", {SLOPING(-0.176327)}}, {"30", {SLOPING(-0.57735)}}, {"40", {SLOPING(-0.8391)}})},
+    {"still/shore", "still_slope.json", measure_still, VARIANTS(
+        {"20", {SLOPING(-0.36397), "colliders[0].point[2]=0.25"}}, {"35", {SLOPING(-0.70021)}})},
     {"still/seam", "still_seam.json", measure_still, VARIANTS({.name = "0.37h"},
         {"0.8h", {"colliders[0].max=[0.525,1,0.15]", "colliders[1].min[0]=0.525", "colliders[1].max[2]=0.15"}})},
-    {"still/drum", "still_drum.json", measure_still, VARIANTS({.name = "0h"}, {"0.4h", {CENTER(0.5125, 0, 0.5125)}})},
+    {"still/drum", "still_drum.json", measure_still, VARIANTS({.name = "0h"}, {"0.4h", {CENTER(0.5125, 0, 0.5125)}},
+        {"coarse", {CELLS(0.0625, 0.125), "duration=20"}})},
     {"vessel", "vessel.json", measure_vessel, VARIANTS({.name = "0.4h"}, {"0.85h", {CENTER(0.4734375, 0, 0.9734375)}})},
     {"slot", "slot.json", measure_slot, {EDGE_AT(0.02)},
+     VARIANTS({.name = "1h"}, {"1.5h", {"colliders[0].min[2]=0.105"}}, {"3h", {"colliders[0].min[2]=0.09"}}),
      .further_runs = {AGAIN(EDGE_AT(0.03)), AGAIN(EDGE_AT(0.0325)), AGAIN(EDGE_AT(0.035)),
                       AGAIN(EDGE_AT(0.0425)), AGAIN(EDGE_AT(0.045))}},
     {"short_steps/6h", "slot.json", measure_short_steps, .further_runs = {AGAIN("solver.rate=12000")}},
@@ -161,6 +166,7 @@ const CaseFamily CASE_FAMILIES[] = {
     {"sinking", "sinking.json", measure_sinking, VARIANTS({"2hx2500", {RADIUS(0.0625)}}, {.name = "4hx2500"},
         {"4hx1200", {DENSITY(1200)}}, {"6hx1100", {RADIUS(0.1875), DENSITY(1100)}})},
     {"cork", "cork.json", measure_cork, VARIANTS({.name = "4hx500"},
+        {"box", {"colliders=[{\"min\":[0.26,0.24,0],\"max\":[0.51,0.49,0.125],\"density\":800}]", "duration=3"}},
         {"5hx600", {RADIUS(0.15625), DENSITY(600), CENTER(0.4, 0.36, 0.15625)}})},
 
     /* ---- Channels, waves and mud ---- */
@@ -296,7 +302,7 @@ const CaseRepeat CASE_REPEATS[] = {
     ON_METHOD("flip", "still/slope/17"),
     ON_METHOD("flip", "still/seam/0.37h"),
     ON_METHOD("flip", "still/drum/0h"),
-    ON_METHOD("flip", "slot"),
+    ON_METHOD("flip", "slot/1h"),
     ON_METHOD("flip", "impact"),
     {0},
 };

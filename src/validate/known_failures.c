@@ -1,14 +1,10 @@
 #include "validate/catalogue.h"
 
-static const char UNBALANCED[] = "a pool on a steep floor starts out of balance, and sloshes";
 static const char READS_LOW[] = "pressure reads low near the box's upper edge";
 
 // clang-format off
 const KnownFailure KNOWN_FAILURES[] = {
     {"cavitation/falls", "acceleration", "a cavity counts as air once it has opened"},
-    {"slab/collider/13h", "rebound", "it is packed too tight as it lands, and recovers"},
-    {"still/slope/30", "rms speed", UNBALANCED},
-    {"still/slope/40", "rms speed", UNBALANCED},
     {"kleefsman", "P3 peak of the 10 ms mean", READS_LOW},
     {"kleefsman_shifted", "P3 peak of the 10 ms mean", READS_LOW},
     {"kleefsman_shifted", "P3 mean, 1.5-2.5 s", READS_LOW},

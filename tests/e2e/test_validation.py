@@ -99,7 +99,7 @@ def test_a_known_failure_excuses_no_other_check_of_its_case():
 
 def test_a_repeat_is_its_case_under_other_settings():
     by_name = {case["name"]: case for case in CASES}
-    original, repeat = by_name["slot"], by_name["flip/slot"]
+    original, repeat = by_name["slot/1h"], by_name["flip/slot/1h"]
     assert repeat["scene"] == original["scene"]
     assert repeat["set"] == [*original["set"], "solver.method=flip"]
     assert ["solver.method=flip" in run["set"] for run in repeat["further_runs"]] == [True] * 5
@@ -155,7 +155,7 @@ def test_a_check_against_our_own_figures_says_so():
         ("coasting/no_slip/8h", ["gravity=[0.1,0,-9.81]"], "most speed gained"),
         ("still/drum/0h", ["gravity=[1,0,-9.81]", "duration=1"], "rms speed"),
         ("vessel/0.4h", ["materials.water.viscosity=5", "duration=5"], "damping ratio"),
-        ("slot", ["materials.water.viscosity=50", "duration=0.35"], "coefficient at 4 cells"),
+        ("slot/1h", ["materials.water.viscosity=50", "duration=0.35"], "coefficient at 4 cells"),
         ("impact", ["colliders[0].size[2]=0.01"], "scatter of the mean load"),
         ("terrain/12", ["output.frame_rate=4"], "velocity error, 90th percentile"),
         ("added_mass/10h", ["materials.water.viscosity=5", "duration=0.8"], "damping coefficient"),

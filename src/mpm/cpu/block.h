@@ -99,7 +99,8 @@ void block_destroy(Block *block, const BlockLayout *layout);
  * false if memory runs out. */
 bool block_refresh(Block *block, const Model *model, CutNode *scratch);
 
-/* Adds pages until it has that many packets, with the spare ones. Returns false if memory runs out. */
+/* Adds pages until it has that many packets, with the spare ones. Returns false if memory runs out.
+ */
 bool block_make_room(Block *block, const BlockLayout *layout, size_t packets);
 
 /* Takes the layout's elements of a particle. Returns false if memory runs out. */

@@ -114,14 +114,15 @@ FORMULA void couple_node(const LiquidGrid *grid, Place place, int32_t collider) 
     exact_add(sums + SUM_DRAG_MASS + 1, dragged * vector_dot(arm, arm));
 }
 
-/* The cells along a wall have their pressure half a cell from it. So they would not lift the part of
- * a body that is on the wall's own nodes. */
+/* The cells along a wall have their pressure half a cell from it. So they would not lift the part
+ * of a body that is on the wall's own nodes. */
 FORMULA void lift_off_walls(const LiquidGrid *grid, Place place, int32_t collider) {
     if (!row_has(grid, place, ROW_ON_ANY_WALL)) return;
     const ColliderLink *link = &grid->colliders[collider];
     float off_walls[3] = {grid->gravity[0], grid->gravity[1], grid->gravity[2]};
     drop_wall_normals(grid, place, off_walls);
-    double covered = (1 - CONTACT(place, open)) * share_of(grid, place, collider), point[3], lift[3];
+    double covered = (1 - CONTACT(place, open)) * share_of(grid, place, collider), point[3],
+           lift[3];
     FOR_AXES(a) {
         point[a] = coordinate_of(grid, place, a) - link->shift[a];
         lift[a] = grid->planar[a] ? 0 : off_walls[a] - grid->gravity[a];

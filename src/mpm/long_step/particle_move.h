@@ -56,7 +56,9 @@ PORTABLE static inline int move_among_shapes(const LiquidGrid *grid, const Brick
         path.travel[a] = nozzle ? nozzle->velocity[a] * move->duration : move->travel[a];
     }
     if (!(move_squared(path.travel) < LONGEST_MOVE * LONGEST_MOVE)) return DIVERGED;
-    Nearby nearby = any_lane(stays_nearby(grid, splat(move_squared(path.travel)))) ? brick->nearby : nearby_everything(domain);
+    Nearby nearby = any_lane(stays_nearby(grid, splat(move_squared(path.travel))))
+                        ? brick->nearby
+                        : nearby_everything(domain);
     Impulses impulses = {grid->model->gauge_of_boundary, own_sums(grid, 0) + SUM_LOAD, GAUGE_SUMS};
     return follow_path(domain, &nearby, &path, &impulses, node, move->offset, move->velocity);
 }

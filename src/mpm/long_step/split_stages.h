@@ -55,8 +55,8 @@ FORMULA Seed seed_opposite(const Seed corners[CORNERS], truth set, const real no
     return seed;
 }
 
-/* The seeds are two open corners that do not see each other, on the wall's faces and not its rim. A corner that both see joins the one
- * whose normal is more like its own. */
+/* The seeds are two open corners that do not see each other, on the wall's faces and not its rim. A
+ * corner that both see joins the one whose normal is more like its own. */
 FORMULA truth second_half(const LiquidGrid *grid, Place cell) {
     Seed corners[CORNERS];
     truth open = splat_integer(0), parted = open, split = open;

@@ -99,13 +99,14 @@ FORMULA real cell_outflow(const LiquidGrid *grid, Place cell) {
 
 /* 4 G . v, for a vector on some corner k */
 FORMULA real outward_part(int k, real x, real y, real z) {
-    return (corner_step(k, 0) ? x : -x) + (corner_step(k, 1) ? y : -y) + (corner_step(k, 2) ? z : -z);
+    return (corner_step(k, 0) ? x : -x) + (corner_step(k, 1) ? y : -y) +
+           (corner_step(k, 2) ? z : -z);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the third argument names a member
 #define OUTWARD_IN(FIELDS, place, field, k) \
     outward_part(k, FIELDS(place, field[0]), FIELDS(place, field[1]), FIELDS(place, field[2]))
-#define OUTWARD_AT(FIELDS, corner, field, k)                  \
+#define OUTWARD_AT(FIELDS, corner, field, k)                 \
     lanes_beside(OUTWARD_IN(FIELDS, (corner).own, field, k), \
                  OUTWARD_IN(FIELDS, (corner).next, field, k), (corner).step)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -144,8 +145,8 @@ FORMULA real strain_change(const LiquidGrid *grid, Place cell, real outflow) {
     return mul_add(ACOUSTIC(cell, gain), outflow, drift);
 }
 
-/* Before the first sub-step's pressure. The fill is half a step ahead of the strain, and what it has
- * gained by that is no error. Correcting it would pump any sound whose period is two steps. */
+/* Before the first sub-step's pressure. The fill is half a step ahead of the strain, and what it
+ * has gained by that is no error. Correcting it would pump any sound whose period is two steps. */
 SELDOM void begin_pressure(const LiquidGrid *grid, Place place, int half, real outflow) {
     Place cell = half_of(grid, place, half);
     real sliding = row_has(grid, place, ROW_NEAR) ? follow_surface(grid, place, half) : splat(0);

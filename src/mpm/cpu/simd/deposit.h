@@ -154,8 +154,7 @@ static void deposit_block(const BlockMap *map, const LiquidGrid *grid, size_t in
     StripSums sums[SIDES];
     StripSides sides = {0};
     for (Batch batch = {.block = block}; batch_next(&batch);) {
-        if (batch.starts_strip)
-            strip_sides_find(grid, &grid->bricks[index], batch.cell, &sides);
+        if (batch.starts_strip) strip_sides_find(grid, &grid->bricks[index], batch.cell, &sides);
         for (int side = 0; side < sides.count; side++)
             deposit_side(grid, &batch, &sides, side, &sums[side]);
         if (batch.ends_strip)

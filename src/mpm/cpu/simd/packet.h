@@ -35,7 +35,7 @@ typedef struct {
     uint32_t first, end; /* among the block's packets */
     int count;
     int strip;
-    int cell;                        /* of lane 0 */
+    int cell; /* of lane 0 */
     bool starts_strip, ends_strip;
     float *const *packets;
     float *const *near, *const *far; /* as many packets again, that much further on */
