@@ -237,6 +237,40 @@ static void no_path_crosses_a_thin_box(void **state) {
     tank_free(tank);
 }
 
+/* Against 200 points along each path. The box is half a cell thick, and the ball 3. */
+static void tracing_finds_the_paths_that_meet_a_shape_and_no_others(void **state) {
+    (void)state;
+    Tank *tank = tank_with("{'center': [6, 8, 8], 'size': [0.5, 6, 6], 'rotation': [10, 20, 30]},"
+                           "{'shape': 'sphere', 'center': [10, 8, 8], 'radius': 1.5}");
+    const Domain *domain = &tank->model.domain;
+    int clear = 0, blocked = 0;
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        Paths paths = {.count = MOST_POINTS};
+        for (int n = 0; n < MOST_POINTS; n++)
+            FOR_AXES(a) {
+                paths.starts[n][a] = 4 + 8 * random_uniform(4, trial, 3 * n + a);
+                paths.ends[n][a] = paths.starts[n][a] + 4 * random_uniform(5, trial, 3 * n + a) - 2;
+            }
+        unsigned met = paths_meeting_shapes(domain, &tank->nearby, &paths);
+        for (int n = 0; n < MOST_POINTS; n++) {
+            double least = INFINITY, start = INFINITY, way[3], point[3];
+            vector_between(paths.starts[n], paths.ends[n], way);
+            for (int step = 0; step <= 200; step++) {
+                vector_advance(paths.starts[n], step / 200.0, way, point);
+                for (int c = 0; c < 2; c++)
+                    least = fmin(least, shape_distance(&domain->colliders[c].shape, point));
+                if (step == 0) start = least;
+            }
+            clear += least > 0.01;
+            blocked += start > 0 && least < -0.22;
+            if (least > 0.01) assert_false(met >> n & 1);
+            if (start > 0 && least < -0.22) assert_true(met >> n & 1);
+        }
+    }
+    assert_true(clear > 1000 && blocked > 200);
+    tank_free(tank);
+}
+
 /* It meets the floor a third of the way along. Where it sticks is known to one piece of the path.
  */
 static void a_path_slides_along_a_floor_as_its_friction_allows(void **state) {
@@ -337,6 +371,7 @@ int main(void) {
         cmocka_unit_test(no_node_sees_through_a_thin_box_even_at_its_corners),
         cmocka_unit_test(a_node_is_cut_alike_in_any_box),
         cmocka_unit_test(no_path_crosses_a_thin_box),
+        cmocka_unit_test(tracing_finds_the_paths_that_meet_a_shape_and_no_others),
         cmocka_unit_test(a_path_slides_along_a_floor_as_its_friction_allows),
         cmocka_unit_test(a_thin_paddle_sweeps_a_point_before_it),
         cmocka_unit_test(a_path_does_not_jump_an_open_drain),

@@ -237,13 +237,8 @@ FORMULA void advance_cells(const LiquidGrid *grid, Place place) {
 
 /* A film's pressure lags the liquid's, which would feed any vibration. So it resists a squeeze, but
  * not a steady one, or a cork would stay on the floor. A dry contact keeps its pressure of 0. */
-FORMULA real squeeze_film(const LiquidGrid *grid, Place place, int half, real pressure) {
-    real outflows[HALVES];
-    if (row_has(grid, place, ROW_SPLIT))
-        find_half_outflows(grid, place, outflows);
-    else
-        outflows[half] = cell_outflow(grid, place);
-    real outflow = outflows[half];
+FORMULA real squeeze_film(const LiquidGrid *grid, Place place, int half, real outflow,
+                          real pressure) {
     real *mean = &SOLID(place, film_outflow[half]), most = real_abs(pressure);
     *mean += (outflow - *mean) / (float)(grid->substep + 1);
     return pressure +
@@ -253,15 +248,22 @@ FORMULA real squeeze_film(const LiquidGrid *grid, Place place, int half, real pr
 /* The pressure of a contact's film spreads inward from its rim, between these cells and their
  * corners. */
 FORMULA void press_films(const LiquidGrid *grid, Place place) {
-    truth split = CONTACT_BITS(place, split);
+    truth split = CONTACT_BITS(place, split), has_film = splat_integer(0);
+    FOR_HALVES(half, place, ROW_SPLIT)
+        has_film |= SOLID(place, film_weight[half]) > 0.0F;
+    if (!any_lane(has_film)) return;
+    real outflows[HALVES] = {splat(0), splat(0)};
+    if (row_has(grid, place, ROW_SPLIT))
+        find_half_outflows(grid, place, outflows);
+    else
+        outflows[0] = cell_outflow(grid, place);
     FOR_HALVES(half, place, ROW_SPLIT) {
         real sum = splat(0), weight = SOLID(place, film_weight[half]);
-        if (!any_lane(weight > 0.0F)) continue;
         FOR_CORNERS(k)
             sum += where(corner_is_in_half(split, k, half),
                          AT(SOLID, corner_of(grid, place, k), film_pressure));
         ACOUSTIC(half_of(grid, place, half), pressure) +=
-            squeeze_film(grid, place, half, weight * sum);
+            squeeze_film(grid, place, half, outflows[half], weight * sum);
     }
 }
 

@@ -303,10 +303,6 @@ FORMULA void group_solid_cells(const LiquidGrid *grid, int chunk) {
     }
 }
 
-FORMULA int32_t share_index(int32_t slot, int direction) {
-    return (slot / GROUP_CELLS * DIRECTIONS + direction) * GROUP_CELLS + slot % GROUP_CELLS;
-}
-
 /* Gives a site's nodes their keys, in rising order, and room for their sources. */
 FORMULA void key_layers(const LiquidGrid *grid, const RowWindow *window, int lane,
                         SolidSite *site) {
@@ -332,33 +328,64 @@ FORMULA void key_layers(const LiquidGrid *grid, const RowWindow *window, int lan
         nodes[n].source_count = 0;
 }
 
-/* For each row: links its nodes and their cells to each other. */
-FORMULA void make_solid_nodes(const LiquidGrid *grid, int row) {
+FORMULA void link_source(const SolidGrid *solids, int32_t node, int32_t source, int32_t slot,
+                         int direction) {
+    uint32_t group = (uint32_t)slot / GROUP_CELLS, lane = (uint32_t)slot % GROUP_CELLS;
+    solids->groups[group].nodes[direction][lane] = node;
+    solids->sources[source] = (int32_t)((group * DIRECTIONS + direction) * GROUP_CELLS + lane);
+}
+
+FORMULA SolidNode node_with_sources(int32_t site, uint32_t key, int32_t first, int32_t count) {
+    const SolidNode node = {first, count, NO_INDEX, 0, 0, site, key, 0};
+    return node;
+}
+
+FORMULA void link_layers(const LiquidGrid *grid, int row, const RowWindow *window) {
     const SolidGrid *solids = &grid->solids;
     int32_t next_source = solids->rows[row].sources;
-    RowWindow window;
-    bool is_reached = row > 0 && look_around_row(grid, row, &window), is_layered = has_layers(grid);
-    for (int lane = 0; is_reached && lane < ROW_NODES; lane++) {
-        SolidSite *site = &solids->sites[row * ROW_NODES + lane];
-        const SolidNode empty = {
-            next_source, 0, NO_INDEX, 0, 0, row * ROW_NODES + lane, is_layered ? SPARE_KEY : 0, 0};
+    for (int32_t lane = 0, at = row * ROW_NODES; lane < ROW_NODES; lane++, at++) {
+        SolidSite *site = &solids->sites[at];
         for (int32_t n = 0; n < site->node_count; n++)
-            solids->nodes[site->first_node + n] = empty;
-        if (is_layered) key_layers(grid, &window, lane, site);
-        FOR_CELLS_AROUND(index, direction, &window, lane) {
-            int32_t slot = solids->handles[index].slot, node = site->first_node,
-                    source = next_source++;
-            if (is_layered) {
-                node =
-                    node_at(grid, empty.site, node_key(grid, &solids->handles[index], direction));
-                source = solids->nodes[node].first_source + solids->nodes[node].source_count++;
-            }
-            solids->groups[slot / GROUP_CELLS].nodes[direction][slot % GROUP_CELLS] = node;
-            solids->sources[source] = share_index(slot, direction);
+            solids->nodes[site->first_node + n] = node_with_sources(at, SPARE_KEY, next_source, 0);
+        key_layers(grid, window, lane, site);
+        FOR_CELLS_AROUND(cell, direction, window, lane) {
+            int32_t index = node_at(grid, at, node_key(grid, &solids->handles[cell], direction));
+            SolidNode *node = &solids->nodes[index];
+            link_source(solids, index, node->first_source + node->source_count++,
+                        solids->handles[cell].slot, direction);
+            next_source++;
         }
-        if (!is_layered && site->node_count > 0)
-            solids->nodes[site->first_node].source_count = next_source - empty.first_source;
     }
+}
+
+/* The same where a site has at most one cell, and one node. */
+FORMULA void link_one_layer(const LiquidGrid *grid, int row, RowWindow *window) {
+    const SolidGrid *solids = &grid->solids;
+    for (int line = 0; line < 9; line++)
+        FOR_SET_BITS(n, window->lines[line])
+            window->cells[line][n] = solids->handles[window->cells[line][n]].slot;
+    int32_t source = solids->rows[row].sources, node = solids->rows[row].nodes;
+    for (int lane = 0; lane < ROW_NODES; lane++) {
+        int32_t first = source;
+        FOR_SET_BITS(bit, sites_around(window, lane)) {
+            int line = (int)((unsigned)bit / 3), step = bit - 3 * line;
+            link_source(solids, node, source++, window->cells[line][lane + step],
+                        3 * line + 2 - step);
+        }
+        if (source > first)
+            solids->nodes[node++] =
+                node_with_sources(row * ROW_NODES + lane, 0, first, source - first);
+    }
+}
+
+/* For each row: links its nodes and their cells to each other. */
+FORMULA void make_solid_nodes(const LiquidGrid *grid, int row) {
+    RowWindow window;
+    if (row == 0 || !look_around_row(grid, row, &window)) return;
+    if (has_layers(grid))
+        link_layers(grid, row, &window);
+    else
+        link_one_layer(grid, row, &window);
 }
 
 #endif

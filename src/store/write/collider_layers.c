@@ -1,7 +1,6 @@
 #include "store/write/collider_layers.h"
 
 #include "base/array.h"
-
 #include "scene/datum.h"
 #include "store/write/collider_surface.h"
 
