@@ -7,6 +7,12 @@ static Particle *record_at(const Block *block, uint32_t place) {
     return (Particle *)block->packets[place];
 }
 
+/* What to fetch: one that is some way on, or else the same. */
+static const Particle *record_ahead(const Block *block, uint32_t place) {
+    enum { AHEAD = 24 };
+    return record_at(block, place + AHEAD < block->strip_start[BLOCK_CELLS] ? place + AHEAD : place);
+}
+
 /* ---- The move ---- */
 
 /* From a block's first node, along each axis: the part of its cells that is in the tank. */
@@ -35,7 +41,6 @@ static bool stays_in(const Interior *interior, int cell, const float offset[3]) 
 }
 
 void records_advance(const BlockMap *map, const LiquidGrid *grid, Worker *worker, size_t index) {
-    enum { AHEAD = 12 };
     Block *block = map->entries[index].block;
     const Brick *brick = &grid->bricks[index];
     Interior interior = interior_of(map, block);
@@ -46,10 +51,8 @@ void records_advance(const BlockMap *map, const LiquidGrid *grid, Worker *worker
         Place node = place_in_brick(brick, view.node);
         for (uint32_t place = block->strip_start[cell]; place < block->strip_start[cell + 1];
              place++) {
-            if (place + AHEAD < block->particle_count) {
-                __builtin_prefetch(record_at(block, place + AHEAD)->offset);
-                __builtin_prefetch(record_at(block, place + AHEAD)->travel);
-            }
+            fetch_ahead(record_ahead(block, place)->offset, 1);
+            fetch_ahead(record_ahead(block, place)->travel, 1);
             Particle *p = record_at(block, place);
             int fate = move_if_clear(grid, brick, node, p->travel, p)
                            ? PLACED
@@ -92,6 +95,7 @@ static void enter_records(const BlockLayout *layout, Block *block, Entry *entrie
         for (uint32_t place = block->strip_start[cell]; place < block->strip_start[cell + 1];
              place++) {
             Particle *p = record_at(block, place);
+            fetch_ahead(record_ahead(block, place), 1);
             if (p->volume > 0) entries[place].cell = enter_nearest_cell(cell, p->offset);
         }
     for (Arrivals all = {.block = block}; migration_next_arrival(&all); block->patience--) {

@@ -50,7 +50,7 @@ FORMULA void flag_row(const LiquidGrid *grid, Place place, uint32_t flag, truth 
 
 /* Starts memory on its way to a processor's cache. It need not exist. */
 FORMULA void fetch_ahead(const void *start, size_t bytes) {
-#if LANES > 1
+#ifndef __CUDACC__
     for (size_t byte = 0; byte < bytes; byte += CACHE_LINE)
         __builtin_prefetch((const char *)start + byte, 1, 2);
 #endif

@@ -22,7 +22,13 @@ FORMULA int side_of_thin_wall(const LiquidGrid *grid, Place place, const Particl
 
 /* For each particle: puts it on its site's list. */
 FORMULA void enlist_solids(const LiquidGrid *grid, int index) {
+    enum { AHEAD = 16 }; /* the atomic exchange would otherwise wait for each particle in turn */
     SolidHandle *handle = &grid->solids.handles[index];
+    if (index + AHEAD < grid->solids.listed) {
+        ParticleView coming = view_of_handle(grid, handle + AHEAD);
+        fetch_ahead(view_element(&coming, ELEMENT_OF(id)), 1);
+        fetch_ahead(view_element(&coming, ELEMENT_OF(body)), 1);
+    }
     if (handle->part_count > 0) return;
     ParticleView view = view_of_handle(grid, handle);
     handle->id = view_integer(&view, ELEMENT_OF(id));
