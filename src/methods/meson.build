@@ -19,8 +19,14 @@ sources += files(
   'particles/smoothing.c',
   'particles/sort.c',
   'particles/store.c',
+  'particles/unjitter.c',
   'particles/wall_law.c',
   'pbf/solver.c',
   'sph/solver.c',
 )
-simd_sources += files('particles/simd/search.c', 'pbf/sums.c', 'sph/sums.c')
+simd_sources += files(
+  'particles/simd/search.c',
+  'particles/simd/unjitter_sums.c',
+  'pbf/sums.c',
+  'sph/sums.c',
+)

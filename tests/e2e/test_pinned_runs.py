@@ -23,8 +23,8 @@ SETTINGS = {
     "iterated": (lively_scene, ["--set=solver.iterations=3"], "404e3e734028022b"),
     "reference": (lively_scene, ["--backend=reference"], "fa887da94a0ee3ae"),
     "flip": (busy_scene, ["--set=solver.method=flip"], "9cf6d530092d7cc2"),
-    "sph": (busy_scene, ["--set=solver.method=sph"], "f7c013c91b98ee2d"),
-    "pbf": (busy_scene, ["--set=solver.method=pbf"], "5a4cc9d56321ccdd"),
+    "sph": (busy_scene, ["--set=solver.method=sph"], "47c6b9dd7a3579a0"),
+    "pbf": (busy_scene, ["--set=solver.method=pbf"], "da5b1100e4fd59c2"),
 }
 
 # The hash after 50 steps.

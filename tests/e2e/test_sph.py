@@ -280,6 +280,22 @@ def test_density_diffusion_smooths_the_pressure(tmp_path):
     assert roughness(0.2) < 0.9 * roughness(0)
 
 
+@both_methods
+@pytest.mark.parametrize("radius", [2, 2.4, 4])
+def test_jitter_gives_no_kick(tmp_path, solver, radius):
+    """A weightless lump slides along a collider and a wall, and through a periodic one."""
+    method = solver["method"]
+    settings = {"kernel_radius": radius} | ({"artificial_pressure": 0} if method == "pbf" else {})
+    floor = {"shape": "plane", "point": [0, 0, 0.0625], "friction": 0}
+    scene = planar(solver | {method: settings}, walls={"x": "periodic"}, velocity=[0.5, 0, 0])
+    scene |= {"gravity": [0, 0, 0], "colliders": [floor]}
+    scene["grid"]["max"][1] = 0.25
+    scene["spawns"][0] |= {"jitter": 1, "hydrostatic": False}
+    frame = read_frame(run_scene(tmp_path, scene))
+    assert np.abs(frame["velocity"] - [0.5, 0, 0]).max() < 0.02
+    assert frame["position"][:, 2].min() > 0.0625
+
+
 def test_artificial_pressure_parts_particles_that_feel_no_other(tmp_path):
     def speed(head):
         solver = {"method": "pbf", "pbf": {"artificial_pressure": head}}

@@ -3,6 +3,7 @@
 #include "methods/pbf/solver.h"
 
 #include "base/clock.h"
+#include "methods/particles/unjitter.h"
 
 /* The artificial pressure has its stated strength at this share of the radius. */
 static const float ARTIFICIAL_PRESSURE_AT = 0.2F;
@@ -132,7 +133,8 @@ static StepOutcome step(void *solver, const StepRequest *request) {
     double since = clock_seconds(), *seconds = request->seconds;
     pbf->request = request;
 
-    if (!particles_reserve(particles)) return STEP_OUT_OF_MEMORY;
+    if (!particles_reserve(particles) || !particles_unjitter(particles, request, &since))
+        return STEP_OUT_OF_MEMORY;
     float *const *ahead = COLUMN_VECTOR(PBF_AHEAD);
     store_for_parts(store, predict, pbf);
     if (!neighbours_sort(&particles->neighbours, store, ahead)) return STEP_OUT_OF_MEMORY;

@@ -1,6 +1,7 @@
 #include "methods/sph/solver.h"
 
 #include "base/clock.h"
+#include "methods/particles/unjitter.h"
 
 /* Integrated, the density drifts from the particles' true packing. It is drawn back to the sum of
  * V W by this share of the way in the time that sound takes to cross the kernel. */
@@ -147,7 +148,7 @@ static StepOutcome step(void *solver, const StepRequest *request) {
     double since = clock_seconds(), *seconds = request->seconds;
     sph->gravity = request->gravity;
 
-    if (!particles_reserve(particles) ||
+    if (!particles_reserve(particles) || !particles_unjitter(particles, request, &since) ||
         !neighbours_sort(neighbours, store, STORE_VECTOR(store, offset)))
         return STEP_OUT_OF_MEMORY;
     clock_lap(&since, &seconds[STAGE_SORT]);
