@@ -73,17 +73,17 @@ def test_case_holds(case):
     ("settings", "verdict", "status", "total"),
     [
         ([], "known_failure", 0, "1 known to fail"),
-        (["solver.damping.rate=50"], "unexpected_pass", 0, "1 passed unexpectedly"),
+        (["solver.flip.blend=0"], "unexpected_pass", 0, "1 passed unexpectedly"),
         (['drains=[{"min":[0,0,0],"max":[1,1,1]}]'], "fail", 1, "1 failed"),  # nothing to measure
     ],
 )
 def test_a_listed_failure_is_shown_and_counted(settings, verdict, status, total):
-    """The pool sloshes, unless it is damped."""
-    command = ("validate", "still/slope/30", *flags(settings))
+    """The pool stirs, unless it is damped."""
+    command = ("validate", "flip/still/slope/30", *flags(settings))
     report = json.loads(pbmpm(*command, "--json", status=status).stdout)
     (case,) = report["cases"]
     assert case["verdict"] == case["checks"][0]["verdict"] == verdict
-    assert "out of balance" in case["checks"][0]["cause"]
+    assert "sloping floor" in case["checks"][0]["cause"]
     assert {name: count for name, count in report["counts"].items() if count} == {verdict: 1}
     _, speed, *_, last = pbmpm(*command, status=status).stdout.splitlines()
     assert verdict in speed.lower()
