@@ -136,6 +136,17 @@ PORTABLE static bool may_be_within(const CutNode *cut, int32_t collider, float r
                                         : first && second;
 }
 
+/* A part's share is a ramp in its distance, which makes a convex surface too large. Its distances
+ * are raised by 1/96 of their Laplacian, which is a third of the amount by which their mean exceeds
+ * the node's. That fades out at an edge, and in a thin wall. */
+PORTABLE static double curvature_allowance(const double distances[8], float at_node) {
+    const double sharpest = 0.07; /* about that of a ball two cells across */
+    double excess = -at_node;
+    FOR_PARTS(part)
+        excess += distances[part] / 8;
+    return excess / 3 * lesser(greater(2 - fabs(excess) / sharpest, 0), 1);
+}
+
 /* The colliders' shares add, so that two which meet at a seam leave nothing open. */
 PORTABLE static void find_parts(const Patch *patch, const int32_t node[3], CutNode *cut) {
     bool is_cut = fabsf(cut->distance) < PART_REACH;
@@ -150,9 +161,13 @@ PORTABLE static void find_parts(const Patch *patch, const int32_t node[3], CutNo
                 points[part][a] = node[a] + (double)part_offset(part, a);
         collider_distances(patch_collider(patch, n), &patch->nearby->edits, 8,
                            (const double(*)[3])points, distances);
+        bool is_measured =
+            (int32_t)selected(patch->nearby->colliders, n) == cut->nearest &&
+            collider_least_thickness(patch_collider(patch, n), &patch->nearby->edits) > 1.5;
+        double allowance = is_measured ? curvature_allowance(distances, cut->distance) : 0;
         FOR_PARTS(part)
-            cut->parts[part] =
-                positive_part(cut->parts[part] - (float)cube_share_inside(distances[part], 0.5));
+            cut->parts[part] = positive_part(
+                cut->parts[part] - (float)cube_share_inside(distances[part] + allowance, 0.5));
     }
 }
 

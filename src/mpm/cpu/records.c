@@ -10,7 +10,8 @@ static Particle *record_at(const Block *block, uint32_t place) {
 /* What to fetch: one that is some way on, or else the same. */
 static const Particle *record_ahead(const Block *block, uint32_t place) {
     enum { AHEAD = 24 };
-    return record_at(block, place + AHEAD < block->strip_start[BLOCK_CELLS] ? place + AHEAD : place);
+    return record_at(block,
+                     place + AHEAD < block->strip_start[BLOCK_CELLS] ? place + AHEAD : place);
 }
 
 /* ---- The move ---- */

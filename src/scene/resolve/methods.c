@@ -219,8 +219,8 @@ static void check_spacing(const Scene *scene, size_t index, double radius, Repor
                        "spawns[%zu].counts: \"%s\" misjudges the density of particles that are "
                        "not %g m apart; remove it, or change solver.particles_per_axis",
                        index, method, spacing);
-    bool summed = scene->solver.method == METHOD_PBF || scene->solver.sph.pressure != SPH_TAIT;
-    if (summed && spawn->jitter > CALM_JITTER)
+    if (scene->solver.method == METHOD_SPH && scene->solver.sph.pressure != SPH_TAIT &&
+        spawn->jitter > CALM_JITTER)
         report_warning(report,
                        "spawns[%zu].jitter: \"%s\" takes it for compression, and the liquid will "
                        "start with a kick; lower it to %g",
