@@ -18,10 +18,10 @@ pytestmark = pytest.mark.skipif(
 )
 
 SETTINGS = {
-    "compliant": (lively_scene, [], "c00db8065a73c758"),
-    "classic": (lively_scene, ["--set=solver.formulation=classic"], "10876b4633c1dd4f"),
-    "iterated": (lively_scene, ["--set=solver.iterations=3"], "404e3e734028022b"),
-    "reference": (lively_scene, ["--backend=reference"], "fa887da94a0ee3ae"),
+    "compliant": (lively_scene, [], "d4f8dd8752a1a753"),
+    "classic": (lively_scene, ["--set=solver.formulation=classic"], "a5a053d12ee12132"),
+    "iterated": (lively_scene, ["--set=solver.iterations=3"], "ab67ccc2ab86dfa7"),
+    "reference": (lively_scene, ["--backend=reference"], "743e0d734515128b"),
     "flip": (busy_scene, ["--set=solver.method=flip"], "9cf6d530092d7cc2"),
     "sph": (busy_scene, ["--set=solver.method=sph"], "47c6b9dd7a3579a0"),
     "pbf": (busy_scene, ["--set=solver.method=pbf"], "da5b1100e4fd59c2"),
@@ -29,18 +29,18 @@ SETTINGS = {
 
 # The hash after 50 steps.
 EXAMPLES = {
-    "coiling_paste": "5c596d465d8a5f76",
-    "drop": "ea4fb04e29b6e5ba",
-    "jelly_dam_break": "9648c73ad446f698",
-    "mixer": "957e10ae4d8dff3f",
-    "painted_level": "fdc2ee133c85bf56",
-    "pouring_cup": "daa2f2f3d8c37981",
-    "press": "1fb216d5e6d795ce",
-    "river": "ff7031bb6ae470f5",
-    "sand_column": "0c84bb47829bb437",
+    "coiling_paste": "2b2170324c05887a",
+    "drop": "32e16638a26445db",
+    "jelly_dam_break": "be9ec35544a01c3e",
+    "mixer": "7438263f551a961a",
+    "painted_level": "57237c4adb446427",
+    "pouring_cup": "00dcae27a41f381b",
+    "press": "a040cb56458b3ff7",
+    "river": "8833f0b0e57586fd",
+    "sand_column": "44590e245c108f89",
     "snowball": "4fca890fbe7e4fbb",
-    "two_liquids": "4e84b7ff7a1705f0",
-    "wave_tank": "766ef6a1e8da4dd7",
+    "two_liquids": "8517c2081c822003",
+    "wave_tank": "009dfcf57a162d6c",
 }
 
 
