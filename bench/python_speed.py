@@ -55,7 +55,7 @@ def reading_time(threads: int | None) -> float:
 
 
 def gains_of_two_threads() -> tuple[float, float]:
-    """The median, and the ratio of the quickest times, which other guests of a host disturb less."""
+    """The median, and the ratio of the quickest times, which other work disturbs less."""
     start = pbmpm.Simulation(block(16), backend="cpu", threads=1)
 
     def work(sim: pbmpm.Simulation) -> None:
@@ -83,7 +83,11 @@ def main() -> int:
             "under 10",
             max(reading, alone) < 10,
         ),
-        (f"Two Python threads: {gain:.2f} times as fast ({quickest:.2f} at best)", "at least 1.8", gain >= 1.8),
+        (
+            f"Two Python threads: {gain:.2f} times as fast ({quickest:.2f} at best)",
+            "at least 1.8",
+            gain >= 1.8,
+        ),
     ]
     for text, target, is_met in rows:
         print(f"{text:60}{target:14}{'met' if is_met else 'MISSED'}")

@@ -49,9 +49,13 @@ size_t block_map_seek(const BlockMap *map, const int32_t position[3]) {
     return n;
 }
 
+static bool is_at(const BlockMap *map, size_t entry, const int32_t position[3]) {
+    return entry < map->count && map->entries[entry].key == key_of(position);
+}
+
 static Block *find(const BlockMap *map, const int32_t position[3]) {
     size_t n = block_map_seek(map, position);
-    return n < map->count && map->entries[n].key == key_of(position) ? map->entries[n].block : NULL;
+    return is_at(map, n, position) ? map->entries[n].block : NULL;
 }
 
 static void link_neighbours(const BlockMap *map, Block *block) {
@@ -73,13 +77,13 @@ Block *block_map_open(BlockMap *map, const int32_t node[3]) {
         position[a] = block_map_position(map, a, node[a]);
         first_node[a] = position[a] * BLOCK_SIDE - map->shift[a];
     }
-    Block *block = find(map, position);
-    if (block) return block;
+    if (!is_at(map, map->latest, position)) map->latest = block_map_seek(map, position);
+    size_t n = map->latest;
+    if (is_at(map, n, position)) return map->entries[n].block;
 
     if (!ARRAY_MAKE_ROOM(map->entries, map->count, map->capacity)) return NULL;
-    block = block_create(&map->layout, position, first_node);
+    Block *block = block_create(&map->layout, position, first_node);
     if (!block) return NULL;
-    size_t n = block_map_seek(map, position);
     memmove(&map->entries[n + 1], &map->entries[n], (map->count - n) * sizeof *map->entries);
     map->entries[n] = (BlockEntry){.key = key_of(position), .block = block};
     map->count++;

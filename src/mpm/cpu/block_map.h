@@ -22,6 +22,7 @@ typedef struct {
     int32_t period[3]; /* in blocks, or 0 on a closed axis */
     BlockEntry *entries;
     size_t count, capacity;
+    size_t latest; /* the entry last opened, which the next particle probably wants too */
     size_t particle_count;
 } BlockMap;
 

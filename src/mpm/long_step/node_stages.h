@@ -2,6 +2,7 @@
 #ifndef PBMPM_MPM_LONG_STEP_NODE_STAGES_H
 #define PBMPM_MPM_LONG_STEP_NODE_STAGES_H
 
+#include "mpm/long_step/boundary_terms.h"
 #include "mpm/long_step/transfer_stages.h"
 
 /* An empty node that is more open than this is air. */
@@ -9,6 +10,9 @@
 
 /* A cut node's open fraction follows the liquid's volume by up to this times o (1 - o). */
 #define OPEN_PLAY 0.2F
+
+/* It stops following where the collider's squared speed is this share of g h. */
+#define CALM_SPEED_SQUARED 0.1F
 
 /* A submerged cut node is at most this many times as open as it is full, so that a gap which the
  * particles leave along a collider passes no flow. */
@@ -115,16 +119,26 @@ FORMULA real open_under_surface(const LiquidGrid *grid, Place place, real filled
     return choose(filled > 0.0F, real_min(filled / under, open), open);
 }
 
+/* From 1 where the collider is at rest, to 0. */
+FORMULA real calmness(const LiquidGrid *grid, Place place) {
+    real velocity[3];
+    FOR_AXES(a)
+        velocity[a] = collider_velocity(grid, place, a);
+    float limit = CALM_SPEED_SQUARED * grid->gravity_size;
+    return positive_part(limit - real_dot(velocity, velocity)) * (1 / (limit + 1e-30F));
+}
+
 /* Pressure bears o of a node, and its weight is that of the liquid on it. Where the two differed,
- * the liquid along a collider would sink or rise: a still pool would turn, and climb its shore. */
+ * the liquid along a collider would sink or rise: a still pool would turn, and climb its shore. A
+ * swift collider would pump liquid by the steps that the fit leaves in its surface. */
 FORMULA real fit_open_to_liquid(const LiquidGrid *grid, Place place, truth submerged) {
     real open = NODE(place, open), volume = NODE(place, volume);
     real strain = NODE(place, cell_strain) / (NODE(place, cell_volume) + 1e-20F);
     real filled = mul_add(volume, strain_of_liquid(grid, place, strain), volume);
-    real play = OPEN_PLAY * open * (1.0F - open);
-    real least = choose(submerged, real_min(open - play, OPEN_PER_VOLUME * volume),
-                        open_under_surface(grid, place, filled));
-    return real_min(real_max(filled, least), open + play);
+    real play = OPEN_PLAY * open * (1.0F - open), calm = calmness(grid, place);
+    real least = choose(submerged, open - play, open_under_surface(grid, place, filled));
+    real fitted = calm * real_min(real_max(filled, least), open + play) + (1.0F - calm) * open;
+    return choose(submerged, real_min(fitted, OPEN_PER_VOLUME * volume), fitted);
 }
 
 /* A node is submerged unless air is within two nodes. Only there can a low fill mean that the
@@ -136,6 +150,7 @@ FORMULA void find_submerged(const LiquidGrid *grid, Place place) {
     real taken = solid_share(grid, place), fill = volume + (1.0F - open);
     if (row_has(grid, place, ROW_SOLID)) fill += SOLID(place, fill) - taken;
     NODE(place, fill) = where(open + taken > 0.0F, fill);
+    if (row_has(grid, place, ROW_MOVING)) set_collider_motion(grid, place, true);
     truth is_cut = (open < 1.0F) & (taken == 0.0F);
     if (any_lane(is_cut & (open > 0.0F)))
         NODE(place, open) = choose(is_cut, fit_open_to_liquid(grid, place, submerged), open);

@@ -63,7 +63,6 @@ FORMULA void start_nodes(const LiquidGrid *grid, Place place) {
     store_flux(grid, place, u);
     flag_row(grid, place, ROW_WET, NODE(place, mass) > 0.0F);
     if (!row_has(grid, place, ROW_CUT)) return;
-    if (row_has(grid, place, ROW_MOVING)) set_collider_motion(grid, place, true);
     real cells_around = count_pressing_cells(grid, place);
     flag_row(grid, place, ROW_WET,
              cells_around >= (row_has(grid, place, ROW_BESIDE_SPLIT) ? 0.0F : 1.0F));
@@ -296,7 +295,7 @@ FORMULA real pressure_push(const LiquidGrid *grid, Place node, real push[3]) {
 }
 
 /* The same of the pressures in the cells that have a node as each corner. */
-FORMULA real push_of(const real pressures[CORNERS], real push[3]) {
+FORMULA real corner_push(const real pressures[CORNERS], real push[3]) {
     real pairs[4], steps[4];
     UNROLLED
     for (int n = 0; n < 4; n++) {
@@ -320,8 +319,8 @@ SELDOM real split_pressure_push(const LiquidGrid *grid, Place node, real push[3]
         own[k] = choose(has_bit(in_second, k), second, first);
         others[k] = choose(has_bit(in_second, k), first, second);
     }
-    push_of(others, across);
-    real total = push_of(own, push);
+    corner_push(others, across);
+    real total = corner_push(own, push);
     if (any_lane(has_bit(in_second, GAP_BIT))) push_through_gaps(grid, node, push, across);
     return total;
 }

@@ -37,7 +37,7 @@ def test_a_pool_comes_to_rest_at_a_new_level(level):
     assert tables["diagnostics/max_speed"][-20:].max() < 0.003 * np.sqrt(GRAVITY * 0.2)
 
 
-def test_still_water_on_a_bank_is_stirred_no_more_than_between_closed_walls():
+def test_still_water_on_a_bank_stays_still_between_walls_that_hold_its_level():
     corners = {"min": [0, 0, 0], "max": [0.3, 0.4, 0.3]}
     scene = {
         "spawns": [corners | {"max": [0.3, 0.4, 0.2], "hydrostatic": True}],
@@ -45,11 +45,10 @@ def test_still_water_on_a_bank_is_stirred_no_more_than_between_closed_walls():
         "duration": 12,
         "output": {"frames": False},
     }
-    energies = []
-    for name, wall in ("closed", "slip"), ("level", {"level": 0.2}):
-        scene["grid"] = corners | {"cell_size": CELL, "walls": {"x": wall}}
-        energies.append(tables_of(scene, name=name)["diagnostics/kinetic_energy"][-90:].mean())
-    assert energies[1] < energies[0]
+    scene["grid"] = corners | {"cell_size": CELL, "walls": {"x": {"level": 0.2}}}
+    tables = tables_of(scene)
+    energy = tables["diagnostics/kinetic_energy"][-90:].mean()
+    assert np.sqrt(2 * energy / tables["diagnostics/mass"][-1]) < 0.002
 
 
 def test_two_levels_drive_poiseuilles_flow_through_a_full_duct():
