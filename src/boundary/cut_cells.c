@@ -205,9 +205,20 @@ PORTABLE static void find_parts_seen(const CutNode *source, int direction, float
         parts[part] = part_sees(source, part) & bit ? source->parts[part] : 0;
 }
 
+/* A source's four columns of parts, side by side. */
+PORTABLE static inline Quad add_columns(Quad columns, const float parts[8], const float z[2]) {
+    for (int n = 0; n < 2; n++, parts += 4)
+        columns = quad_sum(columns, quad_product(quad_of(parts[0], parts[1], parts[2], parts[3]),
+                                                 quad_of(z[n], z[n], z[n], z[n])));
+    return columns;
+}
+
+PORTABLE static inline float quad_total(Quad quad) {
+    return (quad.at[0] + quad.at[1]) + (quad.at[2] + quad.at[3]);
+}
+
 /* Sets the open fraction, which is what a lattice of particles in the open parts would leave on the
- * node, and whether a thin wall is near. A source's four columns of parts are summed side by side.
- */
+ * node, and what a thin wall hides of them. */
 PORTABLE static void sum_open_parts(const Patch *patch, Interpolation interpolation,
                                     const int32_t node[3], CutNode *cut) {
     const ptrdiff_t row = (ptrdiff_t)node_box_stride(&patch->box, 1),
@@ -215,30 +226,30 @@ PORTABLE static void sum_open_parts(const Patch *patch, Interpolation interpolat
     float weights[3][6];
     FOR_AXES(a)
         weigh_parts(patch->domain, interpolation, a, node[a], weights[a]);
-    Quad total = quad_of(0, 0, 0, 0);
+    Quad seen = quad_of(0, 0, 0, 0), all = seen;
     for (int j = 0; j < 3; j++)
         FOR_AXES(i) {
             const float *x = &weights[0][2 * i], *y = &weights[1][2 * j];
-            Quad columns = quad_of(0, 0, 0, 0);
+            Quad seen_columns = quad_of(0, 0, 0, 0), columns = seen_columns;
             FOR_AXES(k) {
                 const CutNode *source = &cut[(i - 1) + (j - 1) * row + (k - 1) * layer];
-                const float *parts = source->parts, *z = &weights[2][2 * k];
-                float seen[8];
+                const float *parts = source->parts;
+                float parts_seen[8];
+                columns = add_columns(columns, parts, &weights[2][2 * k]);
                 if ((source->sees[SIDE_FRONT] & source->sees[SIDE_BEHIND]) != SEES_ALL) {
-                    find_parts_seen(source, direction_of(i - 1, j - 1, k - 1), seen);
-                    parts = seen;
+                    find_parts_seen(source, direction_of(i - 1, j - 1, k - 1), parts_seen);
+                    parts = parts_seen;
                     cut->near_thin_wall = true;
                 }
-                for (int n = 0; n < 2; n++, parts += 4)
-                    columns = quad_sum(columns,
-                                       quad_product(quad_of(parts[0], parts[1], parts[2], parts[3]),
-                                                    quad_of(z[n], z[n], z[n], z[n])));
+                seen_columns = add_columns(seen_columns, parts, &weights[2][2 * k]);
             }
             Quad across =
                 quad_product(quad_of(x[0], x[1], x[0], x[1]), quad_of(y[0], y[0], y[1], y[1]));
-            total = quad_sum(total, quad_product(columns, across));
+            seen = quad_sum(seen, quad_product(seen_columns, across));
+            all = quad_sum(all, quad_product(columns, across));
         }
-    float open = (total.at[0] + total.at[1]) + (total.at[2] + total.at[3]);
+    float open = quad_total(seen);
+    cut->hidden = quad_total(all) - open;
     cut->open = open > 0.9999F ? 1 : open < LEAST_OPEN ? 0 : open;
 }
 
@@ -323,6 +334,7 @@ PORTABLE void cut_cells_find(const Domain *domain, const Nearby *nearby,
         CutNode *cut = patch_node(&patch, node);
         measure_zones(&patch, point, cut);
         cut->open = cut->distance > 0;
+        cut->hidden = 0;
         cut->near_thin_wall = false;
         if (cut->distance < KERNEL_REACH && cut->distance > -1.5F)
             sum_open_parts(&patch, interpolation, node, cut);

@@ -29,6 +29,7 @@ typedef struct {
     float clearance;      /* to the colliders, drains and nozzles */
     float normal[3];      /* outward; zero far from every surface */
     float open;           /* the volume fraction o; 0 if the node is closed */
+    float hidden;         /* what is open of its kernel, but beyond a thin wall */
     int32_t owners[2];    /* the two nearest colliders, in the domain's order, or NO_SHAPE */
     float first_share;    /* of 1 - o that is the first owner's; the rest is the second's */
     int32_t nearest;      /* one of the owners */

@@ -124,7 +124,7 @@ FORMULA void store_flux(const LiquidGrid *grid, Place place, const real u[3]) {
 
 /* Only a step's start needs the centripetal acceleration. */
 FORMULA void set_collider_motion(const LiquidGrid *grid, Place place, bool is_start) {
-    real surface[3] = {splat(0), splat(0), splat(0)}, centripetal = splat(0), u[3];
+    real surface[3] = {splat(0), splat(0), splat(0)}, centripetal = splat(0);
     for (int rank = 0; rank < 2; rank++) {
         real share = owner_share(grid, place, rank);
         for (Distinct n = distinct_among(CONTACT_BITS(place, owners[rank]), share > 0.0F);
@@ -154,16 +154,18 @@ FORMULA void set_collider_motion(const LiquidGrid *grid, Place place, bool is_st
         }
     }
     if (is_start) CONTACT(place, centripetal) = centripetal;
-    FOR_AXES(a) {
+    FOR_AXES(a)
         CONTACT(place, velocity[a]) = surface[a];
-        u[a] = MOTION(place, velocity[a]);
-    }
-    store_flux(grid, place, u);
 }
 
 /* Before each sub-step, on the rows near colliders that move. */
 FORMULA void move_colliders(const LiquidGrid *grid, Place place) {
-    if (row_has(grid, place, ROW_WET)) set_collider_motion(grid, place, false);
+    if (!row_has(grid, place, ROW_WET)) return;
+    set_collider_motion(grid, place, false);
+    real u[3];
+    FOR_AXES(a)
+        u[a] = MOTION(place, velocity[a]);
+    store_flux(grid, place, u);
 }
 
 FORMULA void slide_along_collider(const LiquidGrid *grid, Place place, const real u[3],

@@ -27,6 +27,7 @@
 typedef struct {
     real open, normal[3];         /* of o, and of o G */
     real room;                    /* of o as the shapes leave it, before it is fitted */
+    real mass;                    /* of M / a; only near a thin wall */
     real lightness;               /* of a / M */
     real compliance, sparsity;    /* of a o^2 / M, and of o^2 / V */
     real solid_compliance, films; /* over all the corners, of the solids' and of their films */
@@ -73,6 +74,8 @@ FORMULA void sum_corners(const LiquidGrid *grid, Place place, truth split, int h
                 sums->gradient[a][b] += corner_gradient(k, b) * velocity;
         }
         if (!near) continue;
+        if (grid->half_offset)
+            sums->mass += where(is_open, AT(NODE, corner, mass) / AT(NODE, corner, wall_share));
         real supply = where(is_open, AT(NODE, corner, held)), outflow = splat(0);
         FOR_AXES(a)
             outflow += corner_gradient(k, a) * AT(NODE, corner, start[a]);
@@ -203,6 +206,7 @@ FORMULA void build_half(const LiquidGrid *grid, Place place, truth split, int ha
     ACOUSTIC(cell, least_pressure) = where(truth_not(vented), -constants->max_tension * stiffness);
     ACOUSTIC(cell, pressure) = ACOUSTIC(cell, filtered) = ACOUSTIC(cell, mean_pressure) = splat(0);
     CELL(cell, active) = where(active, splat(1));
+    CELL(cell, density) = where(active, sums.mass / sums.room);
     CELL(cell, change) = strain;
     real gap = (1.0F - sums.volume / sums.room) * gain * real_length(sums.normal);
     CELL(cell, gap) = choose(presses & on_wall & pressure_is_low(grid, strain), gap, splat(NO_GAP));
@@ -220,7 +224,7 @@ FORMULA void clear_half(const LiquidGrid *grid, Place cell) {
     ACOUSTIC(cell, gain) = ACOUSTIC(cell, source) = ACOUSTIC(cell, advection) = splat(0);
     ACOUSTIC(cell, filtered) = ACOUSTIC(cell, least_pressure) = ACOUSTIC(cell, mean_pressure) =
         splat(0);
-    CELL(cell, active) = CELL(cell, change) = CELL(cell, air) = splat(0);
+    CELL(cell, active) = CELL(cell, density) = CELL(cell, change) = CELL(cell, air) = splat(0);
     CELL(cell, gap) = splat(NO_GAP);
     CELL_BITS(cell, overhang) = CELL_BITS(cell, vented) = splat_integer(0);
     if (grid->constants.viscous) begin_shear(grid, cell, splat(0), splat_integer(0), splat(1));

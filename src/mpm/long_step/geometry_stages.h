@@ -29,6 +29,7 @@ FORMULA void store_cut_node(const LiquidGrid *grid, const CutNode *cut, ContactR
     row->distance[x] = cut->parting.distance;
     row->clearance[x] = cut->clearance;
     row->open[x] = cut->open;
+    row->hidden[x] = cut->hidden;
     row->first_share[x] = cut->first_share;
     row->friction[x] = condition.friction;
     row->roughness[x] = condition.roughness;

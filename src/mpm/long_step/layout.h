@@ -123,6 +123,7 @@ typedef struct {
     Row air;              /* b */
     Row sound, viscosity; /* c^2 relative to the first material's, and nu; only in a mixture */
     Row active;           /* 1 or 0 */
+    Row density;          /* the mass of its corners, over their room */
     Row change;           /* e when the sub-steps begin; at the end, its change */
     Row gap;              /* the strain that would close it against a wall; NO_GAP if it presses */
     Row suction;          /* its least pressure, once that gap has closed */
@@ -150,8 +151,8 @@ typedef struct {
     Row velocity[3]; /* of the colliders */
 
     /* These last until something near moves or is cut. */
-    Row distance, clearance, open, first_share, gaps[3]; /* as in CutNode */
-    Row friction, roughness;                             /* of the nearest collider */
+    Row distance, clearance, open, hidden, first_share, gaps[3]; /* as in CutNode */
+    Row friction, roughness;                                     /* of the nearest collider */
     IntegerRow has_wall_law, keeps_steps;
     IntegerRow owners[2], nozzle, sees[SIDES];
 
@@ -161,6 +162,7 @@ typedef struct {
     IntegerRow cells_seen[SIDES]; /* of the 8 cells around the node: 8 bits for each half */
     IntegerRow rim;               /* the collider whose contact patch the cell borders */
     IntegerRow coupled;           /* a bit for each owner that is a free body and moves the cell */
+    Row carried;                  /* the mass of the liquid that a thin wall hides from the node */
     Row centripetal;              /* the colliders' acceleration as they turn, along the normal */
     uint32_t flags, padding[ROW_NODES - 1];
 } ContactRow;

@@ -142,7 +142,7 @@ FORMULA real fit_open_to_liquid(const LiquidGrid *grid, Place place, truth subme
 }
 
 /* A node is submerged unless air is within two nodes. Only there can a low fill mean that the
- * particles have drifted apart. */
+ * particles have drifted apart. This also fits o, for which it finds how the colliders move. */
 FORMULA void find_submerged(const LiquidGrid *grid, Place place) {
     real open = NODE(place, open), volume = NODE(place, volume);
     truth submerged = (open > 0.0F) & truth_not(sees_air(grid, place, 1));

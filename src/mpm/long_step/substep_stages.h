@@ -36,6 +36,21 @@ FORMULA real count_pressing_cells(const LiquidGrid *grid, Place place) {
     return count;
 }
 
+/* P2G leaves out what particles beyond a thin wall would give a node, so the wall must bear its
+ * weight. They are as dense as the fullest of the cells around that the node is no open corner of.
+ */
+FORMULA real hidden_mass(const LiquidGrid *grid, Place place) {
+    real density = splat(0);
+    truth is_closed = CONTACT(place, open) == 0.0F;
+    FOR_HALVES(half, place, ROW_BESIDE_SPLIT)
+        FOR_CORNERS(k) {
+            Neighbour cell = half_at(grid, cell_with_corner(grid, place, k), half);
+            truth is_beyond = is_closed | truth_not(node_is_in_half(grid, place, k, half));
+            density = real_max(density, where(is_beyond, AT(CELL, cell, density)));
+        }
+    return density * CONTACT(place, hidden) * NODE(place, wall_share);
+}
+
 FORMULA void start_nodes(const LiquidGrid *grid, Place place) {
     real open = real_max(NODE(place, open), splat(VANISHING_OPEN)),
          inverse_mass = NODE(place, inverse_mass);
@@ -67,6 +82,8 @@ FORMULA void start_nodes(const LiquidGrid *grid, Place place) {
     flag_row(grid, place, ROW_WET,
              cells_around >= (row_has(grid, place, ROW_BESIDE_SPLIT) ? 0.0F : 1.0F));
     begin_collider_drag(grid, place, u);
+    if (row_has(grid, place, ROW_THIN) && row_has(grid, place, ROW_GAUGED))
+        CONTACT(place, carried) = hidden_mass(grid, place);
 }
 
 /* ---- Cells ---- */
@@ -356,6 +373,7 @@ FORMULA void advance_cut_nodes(const LiquidGrid *grid, Place place, real pressur
     if (!row_has(grid, place, ROW_GAUGED)) return;
     real pressed[3];
     FOR_AXES(a) {
+        if (row_has(grid, place, ROW_THIN)) load[a] += CONTACT(place, carried) * grid->gravity[a];
         pressed[a] =
             load[a] + mul_add(1.0F - open, push[a], where(open == 0.0F, mass * grid->gravity[a]));
         real borne = choose(open > 0.0F, mass * lost[a], mass * grid->gravity[a] + force[a]);
