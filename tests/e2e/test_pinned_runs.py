@@ -18,10 +18,10 @@ pytestmark = pytest.mark.skipif(
 )
 
 SETTINGS = {
-    "compliant": (lively_scene, [], "d4f8dd8752a1a753"),
+    "compliant": (lively_scene, [], "ca06fa3f6c1f5f23"),
     "classic": (lively_scene, ["--set=solver.formulation=classic"], "a5a053d12ee12132"),
-    "iterated": (lively_scene, ["--set=solver.iterations=3"], "ab67ccc2ab86dfa7"),
-    "reference": (lively_scene, ["--backend=reference"], "743e0d734515128b"),
+    "iterated": (lively_scene, ["--set=solver.iterations=3"], "6d1bfb9ae4d9736f"),
+    "reference": (lively_scene, ["--backend=reference"], "b9bcb37be97c4106"),
     "flip": (busy_scene, ["--set=solver.method=flip"], "9cf6d530092d7cc2"),
     "sph": (busy_scene, ["--set=solver.method=sph"], "47c6b9dd7a3579a0"),
     "pbf": (busy_scene, ["--set=solver.method=pbf"], "da5b1100e4fd59c2"),
@@ -32,15 +32,15 @@ EXAMPLES = {
     "coiling_paste": "2b2170324c05887a",
     "drop": "32e16638a26445db",
     "jelly_dam_break": "be9ec35544a01c3e",
-    "mixer": "7438263f551a961a",
-    "painted_level": "57237c4adb446427",
-    "pouring_cup": "00dcae27a41f381b",
+    "mixer": "e93ff6fef72cec23",
+    "painted_level": "7aafd79992aa33f5",
+    "pouring_cup": "95842489d1a4930e",
     "press": "a040cb56458b3ff7",
     "river": "8833f0b0e57586fd",
     "sand_column": "44590e245c108f89",
     "snowball": "4fca890fbe7e4fbb",
     "two_liquids": "8517c2081c822003",
-    "wave_tank": "009dfcf57a162d6c",
+    "wave_tank": "5c788dbf660d6b10",
 }
 
 
