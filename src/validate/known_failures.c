@@ -10,7 +10,6 @@ const KnownFailure KNOWN_FAILURES[] = {
     {"cavitation/falls", "acceleration", "a cavity counts as air once it has opened"},
     {"kleefsman", "P3 peak of the 10 ms mean", READS_LOW},
     {"kleefsman_shifted", "P3 peak of the 10 ms mean", READS_LOW},
-    {"kleefsman_shifted", "P3 mean, 1.5-2.5 s", READS_LOW},
     {"fixed/kleefsman", "P3 peak of the 10 ms mean", READS_LOW},
 
     {"classic/siphon", "speed at the crest", "liquid at rest bears no suction"},
